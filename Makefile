@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PACKAGES := harness
+
+.PHONY: install dev demo test lint
+
+install: $(VENV)/.base
+dev: $(VENV)/.dev $(addprefix hmas/,$(PACKAGES))
+
+demo: install
+	$(BIN)/hmas demo
+
+test: dev
+	$(BIN)/pytest -n auto
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/.base
+
+# mypy and editors cannot follow the package-dir mapping in pyproject.toml.
+hmas/%:
+	mkdir -p hmas
+	ln -s ../$* $@

@@ -1,0 +1,3 @@
+from hmas.harness.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""What a report claims, and whether the evidence bears it out."""

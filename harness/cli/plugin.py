@@ -1,0 +1,24 @@
+"""The built-in commands."""
+
+from typing import Any
+
+import pluggy
+
+hookimpl = pluggy.HookimplMarker("hmas")
+
+_COMMANDS = {
+    "demo": "Check a false and a true report in a scratch repository.",
+    "init": "Write an hmas.toml that lists the suites found here.",
+    "log": "List past verifications.",
+    "plugins": "List what the installed plugins provide.",
+    "schema": "Print the JSON schema of a claims file.",
+    "show": "Print a past verification again.",
+    "store": "Find, check and trim the record.",
+    "verify": "Check a report against the change, the tests and the files.",
+}
+
+
+@hookimpl
+def register_commands(register: Any) -> None:
+    for name, help in _COMMANDS.items():
+        register(name, f"hmas.harness.cli.{name}:{name}", help=help)

@@ -1,0 +1,98 @@
+"""Configuration: the project's `hmas.toml` over the personal file. Plugins define the sections."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hmas.harness.errors import ConfigError
+from hmas.harness.git.change import Change
+from hmas.harness.plugins import registered
+from hmas.harness.text import MEGABYTE, read_text
+
+PROJECT_FILE = "hmas.toml"
+
+Section = TypeVar("Section")
+
+
+@dataclass(frozen=True)
+class Config:
+    """Validated sections by name. `notes` tell the user when the rules in force are not the ones on disk."""
+
+    sections: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def section(self, name: str, default: Section) -> Section:
+        section: Section = self.sections.get(name, default)
+        return section
+
+
+def load_config(change: Change | None = None, *, personal: Path | None = None) -> Config:
+    """The rules for judging `change`. They come from its base, so that the judged cannot edit the judge."""
+    files, notes = {}, []
+    personal_file = personal or _personal_file()
+    if personal or personal_file.exists():
+        files[str(personal_file)] = read_text(personal_file, what="configuration", limit=MEGABYTE)
+    if change and PROJECT_FILE in change.before:
+        files[f"{PROJECT_FILE} at the base"] = change.before.text(PROJECT_FILE)
+        if PROJECT_FILE in change.files:
+            notes.append(f"The change edits {PROJECT_FILE}; the base's version was used.")
+    elif change and PROJECT_FILE in change.after:
+        files[PROJECT_FILE] = change.after.text(PROJECT_FILE)
+        notes.append(f"The base has no {PROJECT_FILE}; the new one was used.")
+    return Config(parse_config(files), tuple(notes))
+
+
+def parse_config(files: Mapping[str, str]) -> dict[str, Any]:
+    """Validate texts, keyed by their names, and report every problem at once. Later files win, key by key."""
+    merged: dict[str, Any] = {}
+    problems: list[str] = []
+    for origin, text in files.items():
+        try:
+            document = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            problems.append(f"{origin}: not valid TOML: {error}")
+            continue
+        for name, value in document.items():
+            problems += (f"{origin}: {problem}" for problem in _problems(name, value))
+            both_are_tables = isinstance(value, dict) and isinstance(merged.get(name), dict)
+            merged[name] = merged[name] | value if both_are_tables else value
+    if problems:
+        raise ConfigError("\n  ".join(["The configuration needs mending:", *problems]))
+    return {name: _validate(name, value) for name, value in merged.items()}
+
+
+def _personal_file() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "hmas", "config.toml")
+
+
+def _validate(name: str, value: object) -> Any:
+    # pydantic takes longer to import than a whole check takes without it, and most projects have no configuration.
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(registered("config_sections")[name].load()).validate_python(value)
+
+
+def _problems(name: str, value: object) -> Iterator[str]:
+    known = registered("config_sections")
+    if name not in known:
+        yield f"{name}: unknown section (known: {', '.join(sorted(known))})"
+        return
+    try:
+        _validate(name, value)
+    except ValueError as error:
+        yield from validation_problems(error, under=name)
+
+
+def validation_problems(error: ValueError, *, under: str) -> Iterator[str]:
+    """A pydantic error as one `place: cause` line per problem."""
+    from pydantic import ValidationError
+
+    if not isinstance(error, ValidationError):
+        raise error
+    for problem in error.errors():
+        unknown = problem["type"] in {"extra_forbidden", "unexpected_keyword_argument"}
+        cause = "unknown key" if unknown else problem["msg"].removeprefix("Value error, ")
+        yield f"{'.'.join(map(str, (under, *problem['loc'])))}: {cause}"

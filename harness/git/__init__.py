@@ -1,0 +1,1 @@
+"""Read-only access to a repository: its trees, the change between two of them, and private snapshots."""

@@ -1,0 +1,54 @@
+"""The hooks that plugins implement, built-in ones included.
+
+A plugin registers names and `module:attribute` references. Nothing is imported until it is used, so an installed
+plugin costs other commands no start-up time.
+"""
+
+from typing import Protocol
+
+import pluggy
+
+hookspec = pluggy.HookspecMarker("hmas")
+
+
+class Register(Protocol):
+    def __call__(self, name: str, reference: str, *, help: str) -> None: ...
+
+
+class RegisterGate(Protocol):
+    def __call__(self, name: str, reference: str, *, help: str, subject: str) -> None: ...
+
+
+@hookspec
+def register_commands(register: Register) -> None:
+    """Add `hmas NAME`. The reference is a click command or group."""
+
+
+@hookspec
+def register_gates(register: RegisterGate) -> None:
+    """Add a `Gate` for a named subject. `hmas verify` gives its `Evidence` to every gate on "change"."""
+
+
+@hookspec
+def register_claim_kinds(register: Register) -> None:
+    """Add a `ClaimKind`: how to find one sort of claim in a report, and how to check it."""
+
+
+@hookspec
+def register_test_runners(register: Register) -> None:
+    """Add a `Runner`, which finds one sort of test suite in a project and runs it."""
+
+
+@hookspec
+def register_transcript_readers(register: Register) -> None:
+    """Add a `TranscriptReader` for one agent's log format."""
+
+
+@hookspec
+def register_config_sections(register: Register) -> None:
+    """Add `[NAME]` to the configuration. The reference is a type that pydantic can validate."""
+
+
+@hookspec
+def register_migrations(register: Register) -> None:
+    """Add tables to the store. The name is the plugin's own; the reference is its sequence of migrations."""

@@ -1,0 +1,1 @@
+"""The verification ladder: from a report to a recorded verdict."""

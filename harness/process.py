@@ -1,0 +1,130 @@
+"""The one way that HMAS starts a process."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+OUTPUT_KEPT = 32 * 1024 * 1024
+OUTPUT_LIMIT = 1024 * 1024 * 1024
+
+# `git rev-parse --local-env-vars`. Git sets these for its hooks, and a child that keeps them works on the user's
+# repository and index wherever it runs.
+GIT_LOCAL_VARIABLES = frozenset(
+    f"GIT_{name}"
+    for name in (
+        *("ALTERNATE_OBJECT_DIRECTORIES", "COMMON_DIR", "CONFIG", "CONFIG_COUNT", "CONFIG_PARAMETERS", "DIR"),
+        *("GRAFT_FILE", "IMPLICIT_WORK_TREE", "INDEX_FILE", "INTERNAL_SUPER_PREFIX", "NO_REPLACE_OBJECTS"),
+        *("OBJECT_DIRECTORY", "PREFIX", "QUARANTINE_PATH", "REPLACE_REF_BASE", "SHALLOW_FILE", "WORK_TREE"),
+    )
+)
+_WITHHELD = re.compile(r"HMAS_.*|SSH_AUTH_SOCK|HF_TOKEN|ANTHROPIC_AUTH_TOKEN|(ANTHROPIC|OPENAI)_API_KEY")
+
+
+@dataclass(frozen=True)
+class Finished:
+    """How a supervised command ended. `problem` says why it has no exit status of its own."""
+
+    exit_status: int | None
+    output: str
+    seconds: float
+    problem: str | None = None
+
+
+def project_environment() -> dict[str, str]:
+    """The environment for code that is not ours: without HMAS's keys, the SSH agent or git's hook variables."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name not in GIT_LOCAL_VARIABLES and not _WITHHELD.fullmatch(name)
+    }
+
+
+def capture(
+    command: Sequence[str], *, cwd: Path, env: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a trusted tool, such as git, to its end. Raises OSError if it cannot start."""
+    environment = project_environment() | dict(env or {})
+    return subprocess.run(command, cwd=cwd, env=environment, input=stdin, capture_output=True, check=False)
+
+
+def supervise(command: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Finished:
+    """Run a project's code in exactly the environment `env`, and leave none of its processes behind."""
+    marker = f"HMAS_RUN_{uuid.uuid4().hex}"
+    started = time.monotonic()
+    # A file, not a pipe: a background child that holds a pipe open would keep us waiting.
+    with tempfile.TemporaryFile() as output:
+        try:
+            child = subprocess.Popen(
+                command,
+                cwd=cwd,
+                env={**env, marker: "1"},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        except OSError as error:
+            return Finished(None, "", 0.0, f"{command[0]} could not be started: {error.strerror}")
+        try:
+            with _killed_if_we_are(child.pid):
+                problem = _wait(child, output, timeout)
+        finally:
+            _kill_descendants(child.pid, marker)
+            child.wait()
+        return Finished(None if problem else child.returncode, _ends_of(output), time.monotonic() - started, problem)
+
+
+def _wait(child: subprocess.Popen[bytes], output: IO[bytes], timeout: float) -> str | None:
+    deadline = time.monotonic() + timeout
+    while (left := deadline - time.monotonic()) > 0:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.wait(min(left, 0.5))
+            return None
+        if os.fstat(output.fileno()).st_size > OUTPUT_LIMIT:
+            return "stopped after printing more than 1 GB"
+    return f"timed out after {timeout:g} s"
+
+
+@contextlib.contextmanager
+def _killed_if_we_are(group: int) -> Iterator[None]:
+    """No handler of ours runs on SIGKILL, so a shell waits for our end of a pipe to close."""
+    with subprocess.Popen(
+        ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as watchdog:
+        try:
+            yield
+        finally:
+            watchdog.kill()
+
+
+def _kill_descendants(group: int, marker: str) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+    # A daemon leaves the group but keeps its environment, which Linux lets us read.
+    for environ in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if marker.encode() in environ.read_bytes():
+                os.kill(int(environ.parent.name), signal.SIGKILL)
+
+
+def _ends_of(output: IO[bytes]) -> str:
+    size = output.seek(0, os.SEEK_END)
+    output.seek(0)
+    if size <= OUTPUT_KEPT:
+        return output.read().decode(errors="replace")
+    head = output.read(OUTPUT_KEPT // 2)
+    output.seek(-OUTPUT_KEPT // 2, os.SEEK_END)
+    return b"\n[output cut]\n".join((head, output.read())).decode(errors="replace")

@@ -1,0 +1,1 @@
+"""What source files hold, found without running them."""

@@ -1,0 +1,1 @@
+"""Find and run the tests and checks of a project."""
