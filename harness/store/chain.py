@@ -1,0 +1,59 @@
+"""The one hash chain over all result tables."""
+
+import hashlib
+import json
+import math
+import sqlite3
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from hmas.harness.store.database import Database, Value
+
+GENESIS = "0" * 64
+
+
+@dataclass(frozen=True)
+class Appended:
+    id: int
+    """In its own table."""
+    at: str
+    head: str
+    """The chain's hash with this record at its end."""
+
+
+def extend(database: Database, table: str, row: Mapping[str, Value], *, digests: Iterable[str] = ()) -> Appended:
+    """Insert a row and its link. The caller holds the write lock."""
+    if table not in chained_tables(database):
+        raise ValueError(f"{table!r} is not a chained table")
+    for column, value in row.items():
+        # SQLite would store NaN as NULL without a word.
+        if (
+            column in {"id", "at"}
+            or isinstance(value, bytes)
+            or (isinstance(value, float) and not math.isfinite(value))
+        ):
+            raise ValueError(f"{table}.{column} cannot be set to {value!r}")
+    stored = database.insert(table, {"at": timestamp(datetime.now(UTC)), **row})
+    last = database.run("SELECT hash FROM chain ORDER BY id DESC LIMIT 1")
+    artifacts = " ".join(sorted(set(digests)))
+    head = link_hash(last[0]["hash"] if last else GENESIS, table, stored, artifacts)
+    database.insert("chain", {"table_name": table, "row_id": stored["id"], "artifacts": artifacts, "hash": head})
+    return Appended(stored["id"], stored["at"], head)
+
+
+def link_hash(previous: str, table: str, row: sqlite3.Row, artifacts: str) -> str:
+    """Every stored hash depends on this function: it can never change."""
+    # Without the NULLs, a column added later leaves older hashes as they were.
+    values = {column: value for column, value in dict(row).items() if value is not None}
+    text = json.dumps([previous, table, values, artifacts], sort_keys=True, separators=(",", ":"), default=list)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def chained_tables(database: Database) -> list[str]:
+    return [name for (name,) in database.run("SELECT name FROM chained_tables ORDER BY id")]
+
+
+def timestamp(moment: datetime) -> str:
+    """Of one width, so that text order is time order."""
+    return moment.astimezone(UTC).isoformat(timespec="microseconds")

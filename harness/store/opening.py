@@ -1,0 +1,149 @@
+"""Create the database file and connect to it, also where its folder is read-only."""
+
+import contextlib
+import errno
+import fcntl
+import os
+import sqlite3
+from pathlib import Path
+
+from hmas.harness.errors import NewerStoreError
+from hmas.harness.store.database import Database
+from hmas.harness.store.failures import DAMAGED, LOCKED, READ_ONLY, explained, failure, kind_of, patiently
+from hmas.harness.store.migrations import is_up_to_date, migrate
+
+APPLICATION_ID = int.from_bytes(b"HMAS")
+FORMAT = 1
+
+
+def for_writing(path: Path) -> Database:
+    with explained(path), contextlib.ExitStack() as on_failure:
+        if not path.exists():
+            _create(path)
+        if not _is_writable(path):
+            raise failure(path, READ_ONLY, "it or its folder cannot be written")
+        database = Database(path, on_failure.enter_context(contextlib.closing(_connect(path, "mode=rw"))))
+        _check_format(database)
+        database.run("PRAGMA synchronous = FULL")
+        database.run("PRAGMA fullfsync = ON")
+        if not is_up_to_date(database):
+            migrate(database)
+        on_failure.pop_all()
+        return database
+
+
+def for_reading(path: Path) -> Database:
+    """A missing or older store is brought up to date in memory, so that every query finds its tables."""
+    with explained(path), contextlib.ExitStack() as opened:
+        if path.exists():
+            database = Database(path, opened.enter_context(contextlib.closing(_reader(path))))
+            _check_format(database)
+            if is_up_to_date(database):
+                database.run("PRAGMA query_only = ON")
+                opened.pop_all()
+                return database
+            copy = Database(path, _in_memory(database.connection))
+        else:
+            copy = Database(path, _in_memory(None))
+        migrate(copy)
+        copy.run("PRAGMA query_only = ON")
+        return copy
+
+
+def _create(path: Path) -> None:
+    """Stamp a new file and rename it into place, so that an empty hmas.db is always damage, never a new store."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        patiently(lambda: fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
+        if path.exists():
+            return
+        draft = _beside(path, ".new")
+        # SQLite would replay the log of a deleted store into the new one.
+        for leftover in (draft, _beside(path, "-wal"), _beside(path, "-shm")):
+            leftover.unlink(missing_ok=True)
+        draft.touch(mode=0o600)
+        with contextlib.closing(_connect(draft, "mode=rw")) as connection:
+            connection.executescript(
+                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; PRAGMA journal_mode = WAL"
+            )
+        draft.replace(path)
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def _check_format(database: Database) -> None:
+    if database.run("PRAGMA application_id")[0][0] != APPLICATION_ID:
+        raise failure(database.path, DAMAGED, "the file is empty, or another program's database")
+    if (version := database.run("PRAGMA user_version")[0][0]) > FORMAT:
+        raise NewerStoreError(
+            f"{database.path}: the store is from a newer version (format {version}; this one knows {FORMAT}), "
+            "and was left untouched. Upgrade hmas, or set HMAS_HOME to another folder."
+        )
+
+
+def _reader(path: Path) -> sqlite3.Connection:
+    # mode=ro would leave -wal and -shm files behind; it is for joining a writer that has made them.
+    if _is_writable(path) or _beside(path, "-wal").exists():
+        try:
+            return _connect(path, "mode=ro" if _beside(path, "-wal").exists() else "mode=rw")
+        except sqlite3.Error as error:
+            if kind_of(error) in {LOCKED, DAMAGED}:
+                raise
+    return patiently(lambda: _unlocked_copy(path))
+
+
+def _unlocked_copy(path: Path) -> sqlite3.Connection:
+    """Read without a -shm file, and so without locks. The copy counts only if nobody wrote meanwhile."""
+    before = _stamps(path)
+    # immutable=1 ignores the -wal file. In exclusive mode SQLite reads it, and keeps its index in memory.
+    options = "mode=ro&vfs=unix-none" if _beside(path, "-wal").exists() else "immutable=1"
+    try:
+        with contextlib.closing(_connect(path, options, locking="EXCLUSIVE")) as source:
+            return _in_memory(source)
+    finally:
+        if _stamps(path) != before:
+            raise BlockingIOError(errno.EWOULDBLOCK, "it keeps changing while it is read")
+
+
+def _connect(path: Path, options: str, *, locking: str = "NORMAL") -> sqlite3.Connection:
+    connection = sqlite3.connect(f"{path.absolute().as_uri()}?{options}", uri=True, isolation_level=None, timeout=0)
+    connection.text_factory = _text
+    try:
+        # Connecting is lazy; reading the schema finds out whether it worked.
+        patiently(lambda: connection.executescript(f"PRAGMA locking_mode = {locking}; SELECT 1 FROM sqlite_master"))
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _in_memory(source: sqlite3.Connection | None) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    copy.text_factory = _text
+    if source:
+        source.backup(copy)
+    return copy
+
+
+def _text(data: bytes) -> str:
+    # A row altered to hold invalid UTF-8 must still be read, to be named.
+    return data.decode(errors="surrogateescape")
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+
+
+def _stamps(path: Path) -> list[tuple[int, int]]:
+    stamps = []
+    for file in (path, _beside(path, "-wal")):
+        with contextlib.suppress(FileNotFoundError):
+            status = file.stat()
+            stamps.append((status.st_size, status.st_mtime_ns))
+    return stamps
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(path.name + suffix)
