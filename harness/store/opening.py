@@ -4,7 +4,9 @@ import contextlib
 import errno
 import fcntl
 import os
+import shutil
 import sqlite3
+import tempfile
 from pathlib import Path
 
 from hmas.harness.errors import NewerStoreError
@@ -84,10 +86,11 @@ def _check_format(database: Database) -> None:
 
 
 def _reader(path: Path) -> sqlite3.Connection:
-    # mode=ro would leave -wal and -shm files behind; it is for joining a writer that has made them.
-    if _is_writable(path) or _beside(path, "-wal").exists():
+    # mode=ro makes the -wal and -shm files if it can, and cannot remove them; so it is for when they are there.
+    has_both = _beside(path, "-wal").exists() and _beside(path, "-shm").exists()
+    if has_both or _is_writable(path):
         try:
-            return _connect(path, "mode=ro" if _beside(path, "-wal").exists() else "mode=rw")
+            return _connect(path, "mode=ro" if has_both else "mode=rw")
         except sqlite3.Error as error:
             if kind_of(error) in {LOCKED, DAMAGED}:
                 raise
@@ -95,24 +98,30 @@ def _reader(path: Path) -> sqlite3.Connection:
 
 
 def _unlocked_copy(path: Path) -> sqlite3.Connection:
-    """Read without a -shm file, and so without locks. The copy counts only if nobody wrote meanwhile."""
+    """Without a -shm file there are no locks. The copy counts only if nobody wrote while it was made."""
     before = _stamps(path)
-    # immutable=1 ignores the -wal file. In exclusive mode SQLite reads it, and keeps its index in memory.
-    options = "mode=ro&vfs=unix-none" if _beside(path, "-wal").exists() else "immutable=1"
     try:
-        with contextlib.closing(_connect(path, options, locking="EXCLUSIVE")) as source:
-            return _in_memory(source)
+        with contextlib.ExitStack() as stack:
+            if _beside(path, "-wal").exists():
+                # immutable=1 would miss the rows in the log, and SQLite reads a log only where it can write.
+                scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()), path.name)
+                for suffix in ("", "-wal"):
+                    shutil.copyfile(_beside(path, suffix), _beside(scratch, suffix))
+                source = _connect(scratch, "mode=rw")
+            else:
+                source = _connect(path, "immutable=1")
+            return _in_memory(stack.enter_context(contextlib.closing(source)))
     finally:
         if _stamps(path) != before:
             raise BlockingIOError(errno.EWOULDBLOCK, "it keeps changing while it is read")
 
 
-def _connect(path: Path, options: str, *, locking: str = "NORMAL") -> sqlite3.Connection:
+def _connect(path: Path, options: str) -> sqlite3.Connection:
     connection = sqlite3.connect(f"{path.absolute().as_uri()}?{options}", uri=True, isolation_level=None, timeout=0)
     connection.text_factory = _text
     try:
         # Connecting is lazy; reading the schema finds out whether it worked.
-        patiently(lambda: connection.executescript(f"PRAGMA locking_mode = {locking}; SELECT 1 FROM sqlite_master"))
+        patiently(lambda: connection.execute("SELECT count(*) FROM sqlite_master").fetchall())
     except BaseException:
         connection.close()
         raise
