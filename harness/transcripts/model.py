@@ -14,6 +14,12 @@ class Command:
     """Of the whole command line; None if the transcript does not tell, or the command never finished."""
     output: str
     """Its last few thousand characters."""
+    folder: str | None = None
+    """Where the line started to run."""
+    lost_start: bool = False
+    """Something before the end of `output` was cut, by the agent's tool or by HMAS."""
+    lost_end: bool = False
+    """The agent's tool kept only the start of the output."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,12 @@ class Edit:
     path: str | None
     """As the agent spelled it; None for a command that rewrites files without naming them."""
     deleted: bool = False
+    folder: str | None = None
+    """What a relative `path` starts from."""
+    cause: str | None = None
+    """For an edit from the shell, the program that made it: `sed`, `git stash pop`."""
+    cosmetic: bool = False
+    """A formatter made it."""
 
 
 @dataclass(frozen=True)
@@ -42,3 +54,5 @@ class Transcript:
     started_at: datetime | None = None
     gaps: tuple[str, ...] = ()
     """Why something may have happened that is not here: a cut-off line, work given to a subagent, a size limit."""
+    parting_words: str | None = None
+    """What the agent passed to a `finish` tool beside its last message. OpenHands puts its report there."""
