@@ -131,8 +131,8 @@ class Cursor:
     def _string_ends(self) -> str | None:
         """The start and the end of a string too long for the window."""
         self._at += 1
-        head = tail = ""
-        text: str
+        head: str = ""
+        tail: str = ""
         while True:
             stop = self._before_last_escape()
             piece = f'"{self._text[self._at : stop]}"'
