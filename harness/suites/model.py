@@ -41,6 +41,8 @@ class TestResult:
     group: str = ""
     """The part that the runner totals on its own: cargo's `lib`, `bin:NAME`, `test:NAME` or `doc`; a Go package."""
     message: str = ""
+    parent: str | None = None
+    """The id of the test that this is a subtest of, where the runner lists both (Go, node)."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Suite:
     folder: str = ""
     aliases: tuple[str, ...] = ()
     """Other commands of the project that run it, such as `make test`."""
-    options: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Whatever else its runner needs to remember from the base."""
 
 
@@ -92,6 +94,10 @@ class Check:
     tools: tuple[str, ...]
     """Names that a report may call it by: `make lint`, and `ruff` if that is what the target runs."""
     folder: str = ""
+    configured: bool = True
+    """False for a standard tool that the project shows no sign of using."""
+    options: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """What is needed to run it as the base had it."""
 
 
 @dataclass(frozen=True)

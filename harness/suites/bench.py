@@ -1,0 +1,214 @@
+"""The bench runs a change's suites and checks, on any tree, and remembers the results."""
+
+import functools
+import shlex
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
+
+from hmas.harness.config import Config
+from hmas.harness.git.change import Change
+from hmas.harness.git.tree import Tree
+from hmas.harness.redaction import Redactor
+from hmas.harness.suites.cache import RunCache, cache_key, recall, remember
+from hmas.harness.suites.causes import Causes, telling_line
+from hmas.harness.suites.checks import find_checks
+from hmas.harness.suites.checks_status import judge_check
+from hmas.harness.suites.layout import is_under
+from hmas.harness.suites.model import Check, CheckRun, Outcome, RunStatus, Suite, SuiteRun
+from hmas.harness.suites.runner import Results, runners
+from hmas.harness.suites.settings import DEFAULT_TIMEOUT, Section, SuiteSettings
+from hmas.harness.suites.status import judge, reconcile, still_fail, with_unique_ids
+from hmas.harness.suites.succession import Lineup, line_up
+
+if TYPE_CHECKING:
+    from hmas.harness.suites.environment.checkout import Checkout
+    from hmas.harness.suites.workspace import Workspace
+
+__all__ = ["Bench", "RunCache"]
+
+
+class Bench:
+    """Every run gets a fresh snapshot, removed when it ends, so that none sees what another left behind.
+
+    `timeout` is in seconds, for each command whose suite sets none.
+    """
+
+    def __init__(
+        self,
+        change: Change,
+        config: Config,
+        *,
+        cache: RunCache | None = None,
+        progress: Callable[[str], None] | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> None:
+        self._change = change
+        self._settings: Section = config.section("suites", {})
+        self._cache = cache
+        self._progress = progress or (lambda _: None)
+        self._timeout = timeout
+        self._runs: dict[tuple[Suite, str, tuple[str, ...]], SuiteRun] = {}
+        self._confirmed: set[tuple[Suite, str, tuple[str, ...]]] = set()
+        self._check_runs: dict[tuple[Check, str], CheckRun] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """No snapshot outlives its run, so nothing is left to remove."""
+
+    @property
+    def suites(self) -> list[Suite]:
+        return self._lineup.suites
+
+    @property
+    def notes(self) -> list[str]:
+        return self._lineup.notes
+
+    @functools.cached_property
+    def checks(self) -> list[Check]:
+        """The project's own first. The base's form of each is used, and the change's where the base has none."""
+        found: dict[tuple[object, ...], Check] = {}
+        for tree in (self._change.before, self._change.after):
+            for check in find_checks(tree):
+                key = check.kind, check.folder, check.tools[0]
+                first = found.setdefault(key, check)
+                found[key] = replace(first, configured=first.configured or check.configured)
+        return sorted(found.values(), key=lambda check: ("recipe" not in check.options, not check.configured))
+
+    def is_due(self, suite: Suite) -> bool:
+        settings = self._settings_of(suite)
+        return not settings.paths or any(map(settings.watches, self._change.files))
+
+    def cached(self, suite: Suite, tree: Tree) -> SuiteRun | None:
+        """A result that is already known: from this bench, or a pass from an earlier one."""
+        return self._runs.get((suite, tree.digest, ())) or self._recall(suite, tree, ())
+
+    def run(self, suite: Suite, tree: Tree, *, files: Sequence[str] = (), confirm: bool = True) -> SuiteRun:
+        """`files` hints that only those test files matter. With `confirm`, a failure is run again to find flakes."""
+        wanted = tuple(sorted({file for file in files if file in tree and is_under(file, suite.folder)}))
+        key = suite, tree.digest, wanted
+        if key not in self._runs:
+            self._runs[key] = self._recall(suite, tree, wanted) or self._run_and_remember(suite, tree, wanted)
+        if confirm and self._runs[key].status is RunStatus.FAILED and key not in self._confirmed:
+            self._confirmed.add(key)
+            self._runs[key] = self._confirm(self._runs[key], tree, wanted)
+        return self._runs[key]
+
+    def run_check(self, check: Check, tree: Tree) -> CheckRun:
+        if (check, tree.digest) not in self._check_runs:
+            self._progress(f"Running {check.command}{self._where(tree)}")
+            command = _from_root(check.command, check.folder)
+            try:
+                pinned = self._pinned(tree, check.options.get("makefile"))
+                with self._workspace(pinned, check.folder, SuiteSettings()) as workspace:
+                    run = judge_check(check, workspace, self._causes(tree, check.folder), command)
+            except OSError as error:
+                run = CheckRun(check, RunStatus.UNDECIDED, f"it could not be run: {error}", command)
+            self._check_runs[check, tree.digest] = run
+        return self._check_runs[check, tree.digest]
+
+    @functools.cached_property
+    def _lineup(self) -> Lineup:
+        return line_up(self._change, self._settings)
+
+    @functools.cached_property
+    def _checkout(self) -> "Checkout":
+        from hmas.harness.suites.environment.checkout import Checkout
+
+        return Checkout(self._change.repository, self._change.after)
+
+    def _settings_of(self, suite: Suite) -> SuiteSettings:
+        return self._settings.get(suite.name) or self._settings.get(suite.name.removesuffix(":new"), SuiteSettings())
+
+    def _key(self, suite: Suite, tree: Tree, files: tuple[str, ...]) -> str:
+        settings, form = self._settings_of(suite), self._lineup.form_for(suite, tree)
+        content = self._pinned(tree, form.options.get("makefile")).digest
+        return cache_key(content, form, files, settings, self._checkout.fingerprint(suite.folder, settings.copy))
+
+    def _recall(self, suite: Suite, tree: Tree, files: tuple[str, ...]) -> SuiteRun | None:
+        if self._cache is None:
+            return None
+        return recall(self._cache, self._key(suite, tree, files), suite, self._command(suite, tree))
+
+    def _run_and_remember(self, suite: Suite, tree: Tree, files: tuple[str, ...]) -> SuiteRun:
+        if self._cache is None:
+            return self._run_once(suite, tree, files)
+        key = self._key(suite, tree, files)
+        run = self._run_once(suite, tree, files)
+        remember(self._cache, key, run, Redactor(self._change.repository.root))
+        return run
+
+    def _confirm(self, first: SuiteRun, tree: Tree, files: tuple[str, ...]) -> SuiteRun:
+        failing = {test.file or "" for test in first.having(Outcome.FAILED)}
+        is_part = failing and failing <= tree.keys() and failing != {test.file for test in first.tests}
+        can_narrow = is_part and first.suite.runner not in {"cargo", "command"}
+        if can_narrow and still_fail(first, self._run_once(first.suite, tree, tuple(sorted(failing)))):
+            return first
+        # A test that passes on its own may fail every time after another one, so only the same run shows a flake.
+        return reconcile(first, self._run_once(first.suite, tree, files))
+
+    def _run_once(self, suite: Suite, tree: Tree, files: tuple[str, ...]) -> SuiteRun:
+        self._progress(f"Running {suite.name}{self._where(tree)}")
+        form, settings = self._lineup.form_for(suite, tree), self._settings_of(suite)
+        undecided = functools.partial(SuiteRun, suite, RunStatus.UNDECIDED, command=self._command(suite, tree))
+        lock = suite.name if settings.lock is True else settings.lock or None
+        try:
+            pinned = self._pinned(tree, form.options.get("makefile"))
+            with self._workspace(pinned, suite.folder, settings, lock) as workspace:
+                setup = workspace.shell(settings.setup, online=True) if settings.setup else None
+                if setup and setup.exit_status != 0:
+                    reason = setup.problem or telling_line(setup.output)
+                    return undecided(f"its set-up failed: {reason}", output=setup.output)
+                results = _results(form, workspace, files)
+        except Exception as error:  # A runner may be anyone's plugin, and its crash is not the project's fault.
+            return undecided(f"it could not be run: {type(error).__name__}: {error}")
+        status, summary = judge(results, self._causes(tree, suite.folder))
+        return replace(
+            undecided(summary, output=results.finished.output, seconds=results.finished.seconds),
+            status=status,
+            tests=with_unique_ids(results.tests),
+            unloadable=tuple(results.unloadable),
+        )
+
+    def _workspace(
+        self, tree: Tree, folder: str, settings: SuiteSettings, lock: str | None = None
+    ) -> "AbstractContextManager[Workspace]":
+        from hmas.harness.suites.workspace import open_workspace
+
+        # A file on disk has been through git's filters, such as line endings and decryption; its blob has not.
+        newest = self._change.after
+        same = {path: newest[path] for path, entry in tree.items() if entry.same_as(newest.get(path))}
+        timeout = settings.timeout or self._timeout
+        return open_workspace(self._checkout, tree.replacing(same), folder, settings, lock=lock, timeout=timeout)
+
+    def _pinned(self, tree: Tree, makefile: str | None) -> Tree:
+        before = self._change.before
+        return tree.replacing({makefile: before[makefile]}) if makefile and makefile in before else tree
+
+    def _causes(self, tree: Tree, folder: str) -> Causes:
+        return Causes((tree, self._change.before, self._change.after), self._checkout.ignored, folder)
+
+    def _command(self, suite: Suite, tree: Tree) -> str:
+        form, settings = self._lineup.form_for(suite, tree), self._settings_of(suite)
+        commands = filter(None, (settings.setup, form.options.get("prepare"), form.command))
+        return _from_root(" && ".join(commands), suite.folder)
+
+    def _where(self, tree: Tree) -> str:
+        if tree.digest == self._change.after.digest:
+            return ""
+        return " at the base" if tree.digest == self._change.before.digest else " on a mixture of old and new files"
+
+
+def _results(suite: Suite, workspace: "Workspace", files: tuple[str, ...]) -> Results:
+    if preparation := suite.options.get("prepare"):
+        finished = workspace.shell(preparation)
+        if finished.exit_status != 0:
+            return Results(finished, stopped=f"`{preparation}` failed")
+    return runners()[suite.runner].run(suite, workspace, files)
+
+
+def _from_root(command: str, folder: str) -> str:
+    return f"cd {shlex.quote(folder)} && {command}" if folder else command

@@ -1,0 +1,1 @@
+"""Let a snapshot use the dependencies and toolchains of the checkout, without writing to them."""

@@ -1,0 +1,1 @@
+"""Read the commands in Makefiles and package.json scripts, without running any."""

@@ -1,0 +1,143 @@
+"""One run's private world: a fresh snapshot, the dependencies lent to it, and its environment."""
+
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hmas.harness.git.snapshot import Snapshot
+from hmas.harness.git.tree import Tree
+from hmas.harness.process import Finished, project_environment, supervise
+from hmas.harness.suites.environment.cargo import leased_target
+from hmas.harness.suites.environment.checkout import Checkout
+from hmas.harness.suites.environment.locks import cache_folder, first_free, label
+from hmas.harness.suites.environment.node import lend_modules
+from hmas.harness.suites.environment.python import make_overlay
+from hmas.harness.suites.layout import document, join, outwards
+from hmas.harness.suites.recipes.shell import Step
+from hmas.harness.suites.runners.cargo import workspace_roots
+from hmas.harness.suites.settings import SuiteSettings
+
+_SETTINGS = {
+    "NO_COLOR": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "CARGO_TERM_COLOR": "never",
+    "CARGO_TERM_QUIET": "false",
+    "CARGO_INCREMENTAL": "0",
+    "npm_config_update_notifier": "false",
+    "pnpm_config_verify_deps_before_run": "false",
+}
+# A suite's `setup` is the user's own request to fetch and install, so it runs without these.
+_OFFLINE = {
+    "UV_NO_SYNC": "1",
+    "UV_OFFLINE": "1",
+    "CARGO_NET_OFFLINE": "true",
+    "GOPROXY": "off",
+    "npm_config_offline": "true",
+    "COREPACK_ENABLE_NETWORK": "0",
+}
+# These would tie the run to whatever called us: an outer make or test run, or the user's own folders.
+_DROPPED = re.compile(
+    r"MAKE(?:FLAGS|LEVEL)|MFLAGS|NODE_TEST_CONTEXT|PYTEST_(?:CURRENT_TEST|XDIST_\w+)|FORCE_COLOR|PY_COLORS|OLDPWD"
+    r"|INIT_CWD|npm_config_local_prefix|UV_PROJECT|UV_PYTHON|CARGO_(?:BUILD_)?TARGET_DIR|CARGO_BUILD_BUILD_DIR"
+)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    snapshot: Snapshot
+    folder: str
+    scratch: Path
+    """For a runner's own files, outside the snapshot."""
+    env: Mapping[str, str]
+    timeout: float
+
+    @property
+    def tree(self) -> Tree:
+        return self.snapshot.tree
+
+    @property
+    def cwd(self) -> Path:
+        return self.snapshot.root / self.folder
+
+    def run(self, step: Step, words: Sequence[str], *, env: Mapping[str, str] | None = None) -> Finished:
+        """Run `words`, which a shell will read, with the variables that `step` sets."""
+        return self.shell("".join(f"export {setting}; " for setting in step.env) + " ".join(words), env=env)
+
+    def shell(self, script: str, *, env: Mapping[str, str] | None = None, online: bool = False) -> Finished:
+        environment = {**({} if online else _OFFLINE), **self.env, **(env or {})}
+        # The environment that a recipe names may never have been made; the one lent to the snapshot is on PATH.
+        script = re.sub(r"(?<![^\s(])(?:\./|\$\{PWD\}/)?\.?venv/bin/(?!activate)", "", script)
+        shell = shutil.which("bash") or "/bin/sh"
+        finished = supervise([shell, "-c", script], cwd=self.cwd, env=environment, timeout=self.timeout)
+        return Finished(finished.exit_status, self.tidy(finished.output), finished.seconds, finished.problem)
+
+    def tidy(self, text: str) -> str:
+        """Text without colour, and with paths from the root, so that it reads the same from every snapshot."""
+        root = str(self.snapshot.root)
+        return _COLOUR.sub("", text).replace(f"file://{root}/", "").replace(f"{root}/", "").replace(root, ".")
+
+
+@contextlib.contextmanager
+def open_workspace(
+    checkout: Checkout, tree: Tree, folder: str, settings: SuiteSettings, *, lock: str | None, timeout: float
+) -> Iterator[Workspace]:
+    """Raises OSError if it cannot be made, or a lock does not come free."""
+    repository = checkout.repository
+    with contextlib.ExitStack() as stack:
+        if lock:
+            file = cache_folder("locks") / label(repository.common_dir, lock)
+            stack.enter_context(first_free([file], timeout=timeout, what=f"the lock {lock!r}"))
+        crates = workspace_roots(tree)
+        target = stack.enter_context(leased_target(repository, timeout=timeout)) if crates else None
+        private = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hmas-", ignore_cleanup_errors=True)))
+        scratch = private.resolve() / "scratch"
+        scratch.mkdir()
+        snapshot = Snapshot(repository, tree, private.resolve() / "tree" / (repository.root.name or "project"))
+        (snapshot.root / folder).mkdir(parents=True, exist_ok=True)
+        for place, source in checkout.extras(settings.copy).items():
+            snapshot.copy_in(source if source.is_dir() else source.resolve(), snapshot.root / place)
+        lend_modules(snapshot, checkout.node_modules, copy=bool(settings.setup))
+
+        env = _inherited(snapshot) | _SETTINGS | {"NUMBA_CACHE_DIR": str(scratch / "numba")}
+        env |= _python(checkout, snapshot, folder, scratch) | _npm(tree, folder)
+        programs = [snapshot.root / outer / "node_modules/.bin" for outer in outwards(folder)]
+        programs += [Path(env["VIRTUAL_ENV"], "bin")] if "VIRTUAL_ENV" in env else []
+        env["PATH"] = os.pathsep.join((*map(str, filter(Path.is_dir, programs)), env.get("PATH", os.defpath)))
+        if target:
+            env["CARGO_TARGET_DIR"] = str(target)
+            for link in filter(snapshot.is_free, (snapshot.root / crate / "target" for crate in crates)):
+                link.symlink_to(target)
+        yield Workspace(snapshot, folder, scratch, env | settings.env, timeout)
+
+
+def _inherited(snapshot: Snapshot) -> dict[str, str]:
+    env = {name: value for name, value in project_environment().items() if not _DROPPED.fullmatch(name)}
+    for name in env.keys() & {"PATH", "PYTHONPATH", "NODE_PATH", "MYPYPATH"}:
+        entries = []
+        for entry in env[name].split(os.pathsep):
+            own = snapshot.counterpart(Path(entry))
+            entries.append(str(own) if own and (own.exists() or name != "PATH") else entry)
+        env[name] = os.pathsep.join(entries)
+    return env
+
+
+def _python(checkout: Checkout, snapshot: Snapshot, folder: str, scratch: Path) -> dict[str, str]:
+    interpreter = checkout.interpreter(folder)
+    if interpreter is None:
+        return {}
+    usual = snapshot.counterpart(interpreter.venv) if interpreter.venv else None
+    overlay = usual if usual and snapshot.is_free(usual) else scratch / "venv"
+    make_overlay(interpreter, snapshot, overlay, project=snapshot.root / folder)
+    return {"VIRTUAL_ENV": str(overlay), "UV_PROJECT_ENVIRONMENT": str(overlay)}
+
+
+def _npm(tree: Tree, folder: str) -> dict[str, str]:
+    """What npm would have told a script."""
+    package = document(tree, join(folder, "package.json"))
+    return {f"npm_package_{key}": str(package[key]) for key in ("name", "version") if key in package}
