@@ -131,8 +131,7 @@ class Cursor:
     def _string_ends(self) -> str | None:
         """The start and the end of a string too long for the window."""
         self._at += 1
-        head: str = ""
-        tail: str = ""
+        head = tail = ""
         while True:
             stop = self._before_last_escape()
             piece = f'"{self._text[self._at : stop]}"'
@@ -143,7 +142,7 @@ class Cursor:
             head, tail = head or text[:_STRING_END], (tail + text[-_STRING_END:])[-_STRING_END:]
             if end < len(piece):
                 self._at += end - 1
-                return head + ELISION + tail
+                return f"{head}{ELISION}{tail}"
             if self._drained:
                 break
             self._at = stop
