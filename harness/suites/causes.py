@@ -8,13 +8,14 @@ from hmas.harness.git.tree import Tree
 from hmas.harness.suites.layout import document, folders_with, is_under, join
 
 _UNREACHABLE = re.compile(
-    r"(?i)connection refused|ConnectionRefusedError|ECONNREFUSED|could not connect to server|ENOTFOUND|EAI_AGAIN"
+    r"(?i)connection refused|ConnectionRefusedError|\bE(?:CONNREFUSED|AI_AGAIN)\b|getaddrinfo ENOTFOUND"
     r"|name or service not known|temporary failure in name resolution|network is unreachable|no such host"
-    r"|cannot connect to the docker daemon|No space left on device"
+    r"|could not connect to server|cannot connect to the docker daemon|No space left on device"
 )
 _ASSERTION = re.compile(r"\s*(?:E\s+)?(?:assert\b|AssertionError|Error: expect\()")
 _MISSING_TOOL = re.compile(
-    r"(?m)(?:^|: )([^\s:]+): (?:command )?not found$|^make(?:\[\d+\])?: ([^\s:]+): No such file or directory$"
+    r"(?m)^(?:[^\s:]+: (?:line )?\d+|[\w/]*sh): ([^\s:]+): (?:command )?not found$"
+    r"|^make(?:\[\d+\])?: ([^\s:]+): No such file or directory$"
     r"|^(?:env|/usr/bin/env): .([^\s:]+).: No such file|no such command: `([\w-]+)`|'([\w-]+)' is not installed for"
     r"|^bash: (?:line \d+: )?([^\s:]+): No such file or directory$|Failed to spawn: `([^`]+)`"
 )
@@ -30,7 +31,7 @@ _MISSING_DEPENDENCY = re.compile(
     r"|Missing required plugins|async def functions are not natively supported|node: bad option).*$"
 )
 _ERROR_LINE = re.compile(
-    r"(?m)^(?:E +)?(.*(?:\b\w*Error\b|\berror\b|\bFAIL|panicked|not ok|Diff in |[Ww]ould reformat).*)$"
+    r"(?m)^(?!\s*at )(?:E +)?(.*(?:Cannot find|\b\w*Error\b|\berror\b|\bFAIL|panicked|not ok|Diff in |[Ww]ould reformat).*)$"
 )
 
 
@@ -48,7 +49,7 @@ class Causes:
             return None
         for match in _MISSING_TOOL.finditer(text):
             tool = next(filter(None, match.groups()))
-            if "/" not in tool or re.search(r"^/|node_modules/|env/", tool):
+            if re.search(r"^[^/]*$|^/|node_modules/|env/", tool) and not self._is_own_command(tool):
                 return f"{tool} is not installed"
         for module in _MISSING_PYTHON.findall(text):
             if reason := self._python_module(module):
@@ -62,6 +63,12 @@ class Causes:
             return f"a service or resource is unavailable: {unreachable[0]}"
         absent = re.findall(r"(?:No such file or directory:|no such file or directory, \w+) '([^']+)'", text)
         return next(filter(None, map(self._left_behind, absent)), None)
+
+    def _is_own_command(self, name: str) -> bool:
+        """A shell function that the project has, or had."""
+        defined = re.compile(rf"(?m)^\s*(?:function +{re.escape(name)}\b|{re.escape(name)} *\(\))")
+        scripts = (tree.text(path) for tree in self._trees for path in tree if path.endswith((".sh", ".bash")))
+        return any(map(defined.search, scripts))
 
     def _python_module(self, module: str) -> str | None:
         if any(re.search(rf"(?:^|/){module.replace('.', '/')}(?:\.py)?$", path) for path in self._ignored):

@@ -18,12 +18,14 @@ class Lineup:
     suites: list[Suite]
     notes: list[str] = field(default_factory=list)
     successors: dict[str, Suite] = field(default_factory=dict)
-    """By name, the new form of a suite whose command differs only in which files it lists."""
+    """By name, the new form of a suite that only lists other files, or whose files are all gone."""
+    named: dict[str, list[str]] = field(default_factory=dict)
+    """By name, the files and folders in the base's command."""
 
     def form_for(self, suite: Suite, tree: Tree) -> Suite:
         """The command that fits `tree`: a list of files has to follow their renaming, and may grow."""
-        successor = self.successors.get(suite.name)
-        return successor if successor and _follows_files(suite, successor, tree) else suite
+        new = self.successors.get(suite.name)
+        return new if new and (_follows_files(suite, new, tree) or _all_gone(self.named[suite.name], tree)) else suite
 
 
 def line_up(change: Change, settings: Mapping[str, SuiteSettings]) -> Lineup:
@@ -38,11 +40,17 @@ def line_up(change: Change, settings: Mapping[str, SuiteSettings]) -> Lineup:
         if former is None:
             lineup.suites.append(new)
             lineup.notes.append(f"The base has no suite {new.name}; the change's `{new.command}` was used.")
-        elif _lists_files(former, change.before) and _follows_files(former, new, change.after):
+            continue
+        named = lineup.named[new.name] = [path for path in named_paths(former, change.before) if path != former.folder]
+        # Naming a file widens a runner's command that already names some, and narrows one that names none.
+        if (named or former.runner == "command") and _follows_files(former, new, change.after):
             lineup.successors[new.name] = new
+        elif _all_gone(named, change.after):
+            lineup.successors[new.name] = new
+            lineup.notes.append(f"The files that `{former.command}` ran are gone; `{new.command}` was used.")
         else:
             lineup.notes.append(f"The change alters the command of {new.name}; the base's `{former.command}` was used.")
-            if new.runner == "command" and _words(new) - _words(former):
+            if new.runner != former.runner or (new.runner == "command" and _words(new) - _words(former)):
                 lineup.suites.append(replace(new, name=f"{new.name}:new"))
     known = {suite.name for suite in lineup.suites}
     unknown = (name for name, own in settings.items() if own.enabled and name not in known)
@@ -50,9 +58,8 @@ def line_up(change: Change, settings: Mapping[str, SuiteSettings]) -> Lineup:
     return lineup
 
 
-def _lists_files(suite: Suite, tree: Tree) -> bool:
-    """Naming a file widens a command that already names some, and narrows one that names none."""
-    return suite.runner == "command" or any(path != suite.folder for path in named_paths(suite, tree))
+def _all_gone(paths: list[str], tree: Tree) -> bool:
+    return bool(paths) and not any(holds(tree, path) for path in paths)
 
 
 def _follows_files(old: Suite, new: Suite, tree: Tree) -> bool:

@@ -57,7 +57,8 @@ class _Recorder:
             self._record(report, "skipped", _message(report))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        self._unfinished.discard(report.nodeid)
+        if report.when == "teardown":
+            self._unfinished.discard(report.nodeid)
         if report.failed:
             self._record(report, "failed", _message(report))
         elif hasattr(report, "context"):

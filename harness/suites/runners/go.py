@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from hmas.harness.suites.workspace import Workspace
 
 _OUTCOMES = {"pass": Outcome.PASSED, "fail": Outcome.FAILED, "skip": Outcome.SKIPPED}
+_VERDICT = re.compile(r"--- (?:PASS|FAIL|SKIP): ")
 
 
 class Go:
@@ -62,10 +63,12 @@ def _read(events: list[dict[str, Any]], results: Results, files: dict[tuple[str,
         key = package, test = event.get("Package", ""), event.get("Test", "")
         if event.get("Action") == "run":
             running.add(key)
-        elif event.get("Action") == "output" and not event["Output"].lstrip().startswith(("=== ", "--- ")):
-            printed[key] = (printed[key] + event["Output"])[:4000]
-        elif test and (outcome := _OUTCOMES.get(event.get("Action", ""))):
+        elif _VERDICT.search(event.get("Output", "")):
+            # Go also sends a result for a test that exited in the middle, but prints this only for one that ended.
             running.discard(key)
+        elif event.get("Action") == "output" and not event["Output"].startswith("=== "):
+            printed[key] = (printed[key] + event["Output"])[:4000]
+        elif test and key not in running and (outcome := _OUTCOMES.get(event.get("Action", ""))):
             function = test.partition("/")[0]
             above = (test.rsplit("/", cut)[0] for cut in range(1, test.count("/") + 1))
             parent = next((f"{package}::{name}" for name in above if (package, name) in printed), None)

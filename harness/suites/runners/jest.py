@@ -34,7 +34,10 @@ class Jest:
     def run(self, suite: Suite, workspace: "Workspace", files: Sequence[str]) -> Results:
         step, report = read_command(suite.command, suite.folder), workspace.scratch / "report.json"
         dropped = r"--(?:bail|watch|watchAll|ci)(?:=.*)?|-b|-u|--updateSnapshot|--json|--passWithNoTests"
-        words = without(step.words, dropped, valued="--outputFile|--cacheDirectory")
+        # The number after --bail is optional.
+        pairs = zip(("", *step.words), step.words, strict=False)
+        words = [word for before, word in pairs if not (before in {"--bail", "-b"} and word.isdigit())]
+        words = without(words, dropped, valued="--outputFile|--cacheDirectory")
         ours = ["--json", f"--outputFile={report}", f"--cacheDirectory={workspace.scratch / 'jest'}"]
         ours += ["--bail=0", "--ci", "--watchAll=false", "--passWithNoTests", "--no-watchman"]
         ours += narrowing(step.arguments if step.program == "jest" else ["?"], files, suite.folder)
