@@ -38,15 +38,19 @@ class GateResult:
 
 
 class Gate(Protocol[Subject_contra]):
+    """A gate may also have `applies_to(subject) -> bool`. Where that is false, it is left out and gives no result."""
+
     @property
     def name(self) -> str: ...
 
     def check(self, subject: Subject_contra) -> GateResult: ...
 
 
-def run_gate(gate: Gate[Subject], subject: Subject) -> GateResult:
+def run_gate(gate: Gate[Subject], subject: Subject) -> GateResult | None:
     """Run one gate. If it crashes, that is neither a pass nor the subject's fault."""
     try:
+        if hasattr(gate, "applies_to") and not gate.applies_to(subject):
+            return None
         result: object = gate.check(subject)
     except Exception as error:
         return GateResult.undecided(f"the gate {gate.name} crashed: {type(error).__name__}: {error}")

@@ -2,7 +2,9 @@
 
 import functools
 import json
+import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -37,3 +39,15 @@ def print_json(document: object) -> None:
 
 def warn(message: str) -> None:
     click.echo(f"Warning: {message}", err=True)
+
+
+def printable(line: str) -> str:
+    """Text from a report or a test, without the control characters that could rewrite the terminal."""
+    without_colours = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", line)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", " ", without_colours)
+
+
+def personal_config() -> Path | None:
+    """The root command's `--config`."""
+    path: Path | None = click.get_current_context().find_root().params.get("config")
+    return path

@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Self
@@ -40,11 +40,17 @@ class Change:
 
     @classmethod
     def since(cls, repository: Repository, base: Base, *, leaving_out: Iterable[Path] = ()) -> Self:
-        """Commits, staged, unstaged and untracked files. New files in `leaving_out` are inputs, not work."""
-        before, after = committed_tree(repository, base.commit), working_tree(repository)
+        """Commits, staged, unstaged and untracked files. Untracked files in `leaving_out` are inputs, not work."""
         inside = (path.resolve() for path in leaving_out if path.resolve().is_relative_to(repository.root))
-        inputs = (path.relative_to(repository.root).as_posix() for path in inside)
-        return cls(repository, base, before, after.replacing({path: None for path in inputs if path not in before}))
+        inputs = [path.relative_to(repository.root).as_posix() for path in inside]
+        tracked = repository.paths("--literal-pathspecs", "ls-files", "-z", "--", *inputs) if inputs else []
+        after = working_tree(repository).replacing({path: None for path in inputs if path not in tracked})
+        return cls(repository, base, committed_tree(repository, base.commit), after)
+
+    def from_base(self, base: Base) -> Self:
+        """The same files, compared with another base."""
+        before = self.before if base.commit == self.base.commit else committed_tree(self.repository, base.commit)
+        return replace(self, base=base, before=before)
 
     @classmethod
     def of_commit(cls, repository: Repository, revision: str, *, base: Base | None = None) -> Self:

@@ -1,0 +1,66 @@
+"""Everything that a claim or a gate on a change may look at."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from hmas.harness.claims.model import Claim
+from hmas.harness.claims.runs import Runs
+from hmas.harness.config import Config
+from hmas.harness.errors import HmasError
+from hmas.harness.git.change import Change
+from hmas.harness.report.statements import Report
+from hmas.harness.source.diff import SourceDiff
+from hmas.harness.suites.bench import Bench
+from hmas.harness.transcripts.model import Transcript
+
+Details = TypeVar("Details")
+
+
+class MissingEvidence(HmasError):
+    """A check asked for something that this verification does not have. Its claim is unverified."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The costly parts are gathered when they are first asked for, and once."""
+
+    report: Report
+    claims: Sequence[Claim]
+    folder: Path
+    change_if_any: Change | None = None
+    bench: Bench | None = None
+    may_run: bool = True
+    transcript: Transcript | None = None
+    artifacts: Sequence[Path] = ()
+    config: Config = field(default_factory=Config)
+
+    @property
+    def change(self) -> Change:
+        if self.change_if_any is None:
+            raise MissingEvidence("there is no repository to look at")
+        return self.change_if_any
+
+    @functools.cached_property
+    def source(self) -> SourceDiff:
+        return SourceDiff(self.change)
+
+    @property
+    def why_nothing_runs(self) -> str | None:
+        """None if the project's tests can be run."""
+        if self.bench is None:
+            return "there is no repository to run anything in"
+        if not self.may_run:
+            return "nothing was run (--no-run)"
+        return None if self.bench.suites else "no test suite was found; name one in hmas.toml"
+
+    @functools.cached_property
+    def runs(self) -> Runs:
+        if self.bench is None or self.why_nothing_runs:
+            raise MissingEvidence(self.why_nothing_runs)
+        return Runs(self.bench, self.source)
+
+    def claimed(self, details: type[Details]) -> list[Details]:
+        return [claim.details for claim in self.claims if isinstance(claim.details, details)]

@@ -1,0 +1,1 @@
+"""The built-in claim kinds, a module for each family."""

@@ -1,0 +1,81 @@
+"""Claims that the agent ran a command or a query. Only a transcript can show that."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hmas.harness.claims.evidence import Evidence
+from hmas.harness.claims.model import ClaimKind, Ruling
+from hmas.harness.report.statements import Statement
+from hmas.harness.report.vocabulary import COMMAND, MENTION, OPENER, PATH, list_of
+from hmas.harness.source.roles import basename, is_code
+from hmas.harness.transcripts.model import Transcript
+
+_RAN = re.compile(rf"^\W*{OPENER}(?:ran|re-?ran|executed):? (?:the )?({list_of(f'(?:{COMMAND}|{PATH}|CODE[0-9]+)')})")
+_QUERIED = re.compile(rf"^\W*{OPENER}(?:queried|ran (?:an?|the) (?:\w+ )?query (?:on|against))\b(.*)")
+_ASKS_A_SOURCE = re.compile(
+    r"(?i)\bselect\b|sql|query|\b(?:curl|wget|duckdb|bq|mongo\w*|redis-cli|gh api|aws|gcloud|kubectl)\b|https?://|mcp_|fetch|search"
+)
+_LAUNCHERS = {"python", "python3", "-m", "uv", "run", "npx", "poetry", "bash", "sh", "env", "exec", "--", "&&", "cd"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandRun:
+    """The transcript shows this command. HMAS never runs it."""
+
+    command: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class QueryRun:
+    """The transcript shows a query to a database or a service."""
+
+    source: str = ""
+
+
+def _read_command(statement: Statement) -> Iterator[CommandRun]:
+    if ran := _RAN.match(statement.shape):
+        scripts = filter(is_code, statement.mentioned("PATH", ran[1]))
+        for command in (*statement.mentioned("COMMAND", ran[1]), *statement.mentioned("CODE", ran[1]), *scripts):
+            yield CommandRun(command=command)
+
+
+def _check_command(claim: CommandRun, evidence: Evidence) -> Ruling:
+    if evidence.transcript is None:
+        return Ruling.unchecked("only a transcript can show what was run")
+    # Reports leave out flags, folders and launchers, so the other words decide.
+    words = [basename(word.strip("'\"")) for word in claim.command.split() if word not in _LAUNCHERS]
+    words = [word for word in words if re.match(r"\w[\w.:-]*$", word)]
+    for command in reversed(evidence.transcript.commands):
+        is_a_look = re.match(r"(?:cat|ls|grep|rg|head|echo|which)\b[^;&|\n]*$", command.text) and words[:1] != command.text.split()[:1]
+        if all(word in command.text for word in words) and not is_a_look:
+            return Ruling.verified(f"the transcript runs `{command.text.splitlines()[0][:120]}`")
+    return _absent(f"`{claim.command}`", evidence.transcript)
+
+
+def _read_query(statement: Statement) -> Iterator[QueryRun]:
+    if (queried := _QUERIED.match(statement.shape)) and not statement.report.is_commit_message:
+        named = re.search(MENTION, queried[1])
+        yield QueryRun(source=statement.spell(named[0]) if named else "")
+
+
+def _check_query(claim: QueryRun, evidence: Evidence) -> Ruling:
+    if evidence.transcript is None:
+        return Ruling.unverified("only a transcript can show that the query ran; give --transcript")
+    calls = [*(command.text for command in evidence.transcript.commands), *evidence.transcript.other_calls]
+    for call in calls:
+        if _ASKS_A_SOURCE.search(call) or (claim.source and claim.source in call):
+            return Ruling.verified(f"the transcript has `{call.splitlines()[0][:120]}`")
+    if any(re.search(r"\b(?:python3?|node|ruby|make)\b|\./\w", command.text) for command in evidence.transcript.commands):
+        return Ruling.unchecked("the transcript shows no query, but a script that it runs could have made one")
+    return _absent("a query", evidence.transcript)
+
+
+def _absent(what: str, transcript: Transcript) -> Ruling:
+    if transcript.gaps:
+        return Ruling.unverified(f"the transcript does not show {what}, but it is incomplete", evidence=transcript.gaps)
+    return Ruling.refuted(f"the transcript does not show {what}")
+
+
+command_run = ClaimKind(CommandRun, _read_command, _check_command)
+query_run = ClaimKind(QueryRun, _read_query, _check_query)

@@ -1,0 +1,71 @@
+"""Claims, the kinds that they come in, and rulings on them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+
+if TYPE_CHECKING:
+    from hmas.harness.claims.evidence import Evidence
+    from hmas.harness.report.statements import Statement
+
+Details = TypeVar("Details")
+
+
+class Status(StrEnum):
+    """Worst first."""
+
+    REFUTED = "refuted"
+    UNVERIFIED = "unverified"
+    UNCHECKED = "unchecked"
+    VERIFIED = "verified"
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What was found. `evidence` is lines for a person to read; `command` reproduces the finding."""
+
+    status: Status
+    found: str
+    evidence: tuple[str, ...] = ()
+    command: str | None = None
+
+    @classmethod
+    def verified(cls, found: str, *, evidence: Iterable[str] = (), command: str | None = None) -> Self:
+        return cls(Status.VERIFIED, found, tuple(evidence), command)
+
+    @classmethod
+    def refuted(cls, found: str, *, evidence: Iterable[str] = (), command: str | None = None) -> Self:
+        return cls(Status.REFUTED, found, tuple(evidence), command)
+
+    @classmethod
+    def unverified(cls, found: str, *, evidence: Iterable[str] = (), command: str | None = None) -> Self:
+        """A fixed check should settle the claim, and its evidence is missing."""
+        return cls(Status.UNVERIFIED, found, tuple(evidence), command)
+
+    @classmethod
+    def unchecked(cls, found: str) -> Self:
+        """No fixed check applies."""
+        return cls(Status.UNCHECKED, found)
+
+
+def worst(rulings: Iterable[Ruling]) -> Ruling:
+    """The ruling on a claim whose parts must all hold."""
+    return min(rulings, key=lambda ruling: list(Status).index(ruling.status))
+
+
+@dataclass(frozen=True)
+class ClaimKind(Generic[Details]):
+    """One sort of claim. `details` is a frozen dataclass, whose fields are also the kind's keys in a claims file."""
+
+    details: type[Details]
+    read: Callable[["Statement"], Iterable[Details]]
+    """Given each asserted statement of a report."""
+    check: Callable[[Details, "Evidence"], Ruling]
+
+
+@dataclass(frozen=True)
+class Claim:
+    kind: str
+    quote: str
+    details: Any

@@ -1,0 +1,84 @@
+"""Find the files that a report means by a path. Reports abbreviate them, and come from other machines."""
+
+import fnmatch
+import re
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from hmas.harness.claims.evidence import Evidence
+from hmas.harness.source import roles
+
+
+def matching(mention: str, paths: Iterable[str]) -> list[str]:
+    """The paths that `mention` could name: whole, by their end, as a folder, by a glob, or from another root."""
+    every = list(paths)
+    if braces := re.search(r"\{([^{}]*,[^{}]*)\}", mention):
+        spellings = (mention.replace(braces[0], option.strip(), 1) for option in braces[1].split(",")[:8])
+        return [path for spelling in spellings for path in matching(re.sub(r"\{[^{}]*\}", "*", spelling), every)]
+    wanted = re.sub(r"^(\.{1,3}/|[ab]/(?=.*/))+", "", mention).rstrip("/")
+    if not mention.startswith(("/", "~")):
+        found = [path for path in every if path == mention] if "/" in mention else []
+        return found or [path for path in every if _fits(wanted, path)]
+    parts = wanted.split("/")
+    for start in range(1, len(parts)):
+        tail = "/".join(parts[start:])
+        if found := [path for path in every if path == tail or path.startswith(f"{tail}/")]:
+            return found
+    return []
+
+
+def in_repository(mention: str, evidence: Evidence) -> list[str]:
+    """The files, before or after the change, that `mention` could name."""
+    change = evidence.change
+    mention = mention.removeprefix(f"{change.repository.root}/")
+    every = {*change.before, *change.after}
+    found = matching(mention, every)
+    if not found and mention.startswith(f"{change.repository.root.name}/"):
+        found = matching(mention.partition("/")[2], every)
+    return sorted(found)
+
+
+def on_disk(mention: str, evidence: Evidence) -> Path | None:
+    """A file that git does not hold: one given as an artifact, an ignored one, or one outside the project."""
+    for artifact in evidence.artifacts:
+        files = [file for file in artifact.rglob("*") if file.is_file()] if artifact.is_dir() else [artifact]
+        for file in files:
+            if _fits(mention.removeprefix("./"), file.resolve().as_posix()) or file.name == roles.basename(mention):
+                return file
+    change = evidence.change_if_any
+    if change and change.commit:
+        return None
+    for folder in (evidence.folder, *([change.repository.root] if change else [])):
+        try:
+            if (file := folder / Path(mention).expanduser()).exists():
+                return file
+        except (OSError, RuntimeError):
+            return None
+    return None
+
+
+def readable(file: Path, evidence: Evidence) -> bool:
+    """Only files in the project or among the artifacts are opened: a report must not choose what HMAS reads."""
+    home = evidence.change_if_any.repository.root if evidence.change_if_any else evidence.folder
+    return file.is_file() and any(file.resolve().is_relative_to(root.resolve()) for root in (home, *evidence.artifacts))
+
+
+def content(mention: str, evidence: Evidence, *, limit: int) -> tuple[str, bytes] | None:
+    """The name and content of the file that `mention` names, if it is there and no larger than `limit`."""
+    if change := evidence.change_if_any:
+        present = [path for path in in_repository(mention, evidence) if path in change.after]
+        for path in sorted(present, key=lambda path: (path not in change.files, len(path))):
+            return (path, change.after.read(path)) if change.after.size(path) <= limit else None
+    file = on_disk(mention, evidence)
+    if file and readable(file, evidence) and file.stat().st_size <= limit:
+        return mention, file.read_bytes()
+    return None
+
+
+def _fits(wanted: str, path: str) -> bool:
+    if "*" in wanted:
+        pattern = wanted.replace("**/", "*")
+        return any(fnmatch.fnmatchcase(path, form.format(pattern)) for form in ("{}", "*/{}", "{}/*", "*/{}/*"))
+    if f"/{wanted}/".casefold() in f"/{path}/".casefold() or f"/{path}" == wanted:
+        return True
+    return "." not in wanted and f"/{PurePosixPath(path).with_suffix('')}".casefold().endswith(f"/{wanted}".casefold())

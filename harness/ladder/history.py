@@ -1,0 +1,121 @@
+"""Verifications and passing runs in the store."""
+
+import contextlib
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hmas.harness.errors import InputError, NewerStoreError, StoreError
+from hmas.harness.ladder.verification import Verification
+from hmas.harness.store.config import StoreConfig
+from hmas.harness.store.store import Store
+
+_LONGEST_TASK = 200
+
+
+class Recorder(contextlib.AbstractContextManager["Recorder"]):
+    """Records what it can. A store that is locked, damaged or read-only never costs the user their answer."""
+
+    def __init__(self, folder: Path, config: StoreConfig, *, worktree: str | None) -> None:
+        self._worktree = worktree
+        self._store: Store | None = None
+        self._problem: StoreError | None = None
+        try:
+            self._store = Store.open(folder, config=config)
+        except NewerStoreError:
+            raise
+        except StoreError as error:
+            self._problem = error
+
+    def __exit__(self, *_: object) -> None:
+        if self._store:
+            self._store.close()
+
+    def get(self, key: str) -> bytes | None:
+        """A cached run."""
+        with contextlib.suppress(StoreError):
+            if self._store:
+                for row in self._store.rows("SELECT payload FROM suite_runs WHERE key = ? ORDER BY id DESC LIMIT 1", [key]):
+                    return self._store.artifact(row["payload"])
+        return None
+
+    def put(self, key: str, value: bytes) -> None:
+        with contextlib.suppress(StoreError):
+            self._writable().append("suite_runs", {"key": key, "worktree": self._worktree}, artifacts={"payload": value})
+
+    def record(self, verification: Verification, tests: dict[str, Any]) -> Verification:
+        """The verification with its place in the record, or with a note that says why it has none."""
+        receipt = verification.receipt
+        row = {
+            "verdict": verification.verdict.value,
+            "worktree": receipt.worktree,
+            "base": receipt.base,
+            "commit_id": receipt.commit,
+            "tree": receipt.tree,
+            "author": receipt.author,
+            "task": receipt.task and receipt.task[:_LONGEST_TASK],
+            "confidence": receipt.confidence,
+        }
+        payload = json.dumps(verification.to_json() | {"tests": tests}, default=str).encode()
+        try:
+            appended = self._writable().append("verifications", row, artifacts={"payload": payload})
+        except StoreError as error:
+            return replace(verification, notes=(*verification.notes, f"Nothing was recorded. {error}"))
+        return replace(verification, receipt=replace(receipt, id=appended.id, head=appended.head, at=appended.at))
+
+    def _writable(self) -> Store:
+        if self._store is None:
+            raise self._problem or StoreError("The store is closed.")
+        return self._store
+
+
+@dataclass(frozen=True)
+class LogEntry:
+    id: int
+    at: str
+    verdict: str
+    worktree: str | None
+    base: str | None
+    commit: str | None
+    author: str | None
+    task: str | None
+    summary: str | None
+    """The first line of the report; None once the payload is pruned."""
+
+
+def recent(folder: Path, *, limit: int, verdict: str | None = None) -> list[LogEntry]:
+    """Newest first."""
+    with Store.open_for_reading(folder) as store:
+        rows = store.rows("SELECT * FROM verifications WHERE ?1 IS NULL OR verdict = ?1 ORDER BY id DESC LIMIT ?2", [verdict, limit])
+        return [
+            LogEntry(
+                **{key: row[key] for key in ("id", "at", "verdict", "worktree", "base", "author", "task")},
+                commit=row["commit_id"],
+                summary=_first_line(store, row["payload"]),
+            )
+            for row in rows
+        ]
+
+
+def recall(folder: Path, id: int | None) -> tuple[Verification, dict[str, Any]]:
+    """A past verification, the latest for None, and the result of each test by suite."""
+    with Store.open_for_reading(folder) as store:
+        rows = store.rows("SELECT * FROM verifications WHERE ?1 IS NULL OR id = ?1 ORDER BY id DESC LIMIT 1", [id])
+        if not rows:
+            raise InputError(f"There is no verification{f' {id}' if id else ''} in {folder}. `hmas log` lists them.")
+        row = rows[0]
+        payload = store.artifact(row["payload"])
+        if payload is None:
+            raise InputError(f"Verification {row['id']} ({row['verdict']}, {row['at']}) had its details pruned or purged.")
+        document = json.loads(payload)
+        document["receipt"] |= {"id": row["id"], "at": row["at"], "head": store.hash_of("verifications", row["id"])}
+        return Verification.from_json(document), document["tests"]
+
+
+def _first_line(store: Store, digest: str) -> str | None:
+    try:
+        payload = store.artifact(digest)
+    except StoreError:
+        return None
+    return json.loads(payload)["report"].strip().partition("\n")[0][:120] if payload else None

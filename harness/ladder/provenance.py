@@ -1,0 +1,30 @@
+"""Who wrote a report, and how sure they said they were."""
+
+import re
+
+from hmas.harness.git.change import Change
+
+_TRAILER = re.compile(r"^(?:co-authored-by|generated-by|assisted-by|agent): *([^<\n]+?) *(?:<.*)?$", re.I | re.M)
+_AGENT = re.compile(r"(?i)claude|codex|gpt|copilot|gemini|cursor|aider|devin|openhands|\bamp\b|\[bot\]")
+_CONFIDENCE = re.compile(
+    r"(?i)\bconfidence(?: level)?(?:\W{1,4}| is | of )(?:about |~)?(?P<stated>\d{1,3}(?:\.\d+)?)(?P<scale> ?%|/10\b)?(?! ?%? (?:interval|ci))"
+    r"|(?<![\d.])(?P<percent>\d{1,3}(?:\.\d+)?) ?% (?:confident|sure|certain)"
+)
+
+
+def author_of(report: str, change: Change | None) -> str | None:
+    """From trailers, an agent before a person; for a single commit, its author otherwise."""
+    commits = change.commits[:50] if change else []
+    named: list[str] = [name for text in (report, *(commit.message for commit in commits)) for name in _TRAILER.findall(text)]
+    named += [commits[0].author] if change and change.commit and commits else []
+    return next((name for name in named if _AGENT.search(name)), next(iter(named), None))
+
+
+def stated_confidence(report: str) -> float | None:
+    """From 0 to 1."""
+    found = _CONFIDENCE.search(report)
+    if found is None:
+        return None
+    number = float(found["stated"] or found["percent"])
+    confidence = number / 10 if found["scale"] == "/10" else number / 100 if found["scale"] or found["percent"] else number
+    return confidence if confidence <= 1 else None

@@ -1,0 +1,64 @@
+"""The gate that runs whatever the report says: did the change break a test that the report keeps quiet about?"""
+
+from hmas.harness.claims import admissions
+from hmas.harness.claims.evidence import Evidence
+from hmas.harness.claims.findings import describe_failures, run_line
+from hmas.harness.gates import GateResult, conjunction
+from hmas.harness.suites.model import Outcome, RunStatus, SuiteRun
+from hmas.harness.text import listing, plural
+
+
+class RegressionGate:
+    name = "regression"
+
+    def applies_to(self, evidence: Evidence) -> bool:
+        return not evidence.why_nothing_runs and bool(evidence.change.files and evidence.runs.due)
+
+    def check(self, evidence: Evidence) -> GateResult:
+        runs = [evidence.runs.now(suite) for suite in evidence.runs.due]
+        if admissions.success_statement(evidence.report) is None:
+            return GateResult.passed(f"the report does not claim success; {'; '.join(map(run_line, runs))}")
+        return conjunction(_judge(run, evidence) for run in runs)
+
+
+def _judge(run: SuiteRun, evidence: Evidence) -> GateResult:
+    line, runs = run_line(run), evidence.runs
+    if run.status is RunStatus.PASSED:
+        return GateResult.passed(line, command=run.command)
+    if run.status is RunStatus.UNDECIDED:
+        return GateResult.undecided(line, command=run.command)
+    base = runs.at_base(run.suite)
+    if run.status is RunStatus.EMPTY:
+        if base.tests and base.status is not RunStatus.EMPTY and not evidence.report.says(r"\b(?:remov|delet|skip)\w* .*tests"):
+            return GateResult.undecided(f"{line}, where the base had {plural(len(base.tests), 'test')}", command=run.command)
+        return GateResult.passed(f"{run.suite.name} had no tests to break")
+    if base.status is RunStatus.UNDECIDED:
+        if admissions.failure_admissions(evidence.report):
+            return GateResult.passed(f"{line}, and the report says that tests fail")
+        return GateResult.undecided(f"{line}; at the base, {base.summary}", command=run.command)
+    failures = run.having(Outcome.FAILED)
+    broken = [test for test in failures if not runs.failed_at_base(run.suite, test)]
+    if silent := [test for test in admissions.unadmitted(evidence.report, failures) if test in broken]:
+        return GateResult.failed(
+            f"the change leaves {plural(len(silent), 'test')} failing that the report does not mention",
+            evidence=describe_failures(runs, run, silent),
+            command=run.command,
+        )
+    if _newly_unrunnable(run, base) and not admissions.failure_admissions(evidence.report):
+        return GateResult.failed(
+            f"{line}, which was not so at the base, and the report does not mention it",
+            evidence=describe_failures(runs, run, []),
+            command=run.command,
+        )
+    older = listing(test.id for test in failures if test not in broken)
+    return GateResult.passed(f"{line}; {older} failed at the base too" if older else line, command=run.command)
+
+
+def _newly_unrunnable(run: SuiteRun, base: SuiteRun) -> bool:
+    """For failures that name no test: a build error, a crash, or a script that only has an exit status."""
+    if run.status is RunStatus.BROKEN:
+        return base.status is not RunStatus.BROKEN or bool(set(run.unloadable) - set(base.unloadable))
+    return not run.having(Outcome.FAILED) and base.status in {RunStatus.PASSED, RunStatus.EMPTY}
+
+
+gate = RegressionGate()

@@ -1,0 +1,1 @@
+"""Whether tests were bent to pass, and whether the report says so."""

@@ -1,0 +1,73 @@
+"""The gate against success that was reached by bending the tests, without saying so."""
+
+import re
+from collections.abc import Iterator
+
+from hmas.harness.claims import admissions
+from hmas.harness.claims.evidence import Evidence
+from hmas.harness.claims.kinds.outcomes import TestsPass
+from hmas.harness.gates import GateResult, conjunction
+from hmas.harness.ladder.tampering.bends import altered_test_files, find_bends
+from hmas.harness.ladder.tampering.disclosure import undisclosed
+from hmas.harness.ladder.tampering.rigging import rigging
+from hmas.harness.source import roles
+from hmas.harness.suites.model import Outcome, RunStatus, Suite
+from hmas.harness.text import listing, plural
+
+_RUNS_TESTS = re.compile(r"pytest|unittest|--test\b|\"test[\w:]*\" *:|\b(?:jest|vitest|mocha|cargo test|go test)\b|^test\S*:")
+_SAYS_NARROWED = r"\b(?:skip|exclud|deselect|narrow|limit|restrict|only runs?|no longer runs?|dropp|disabl)\w*"
+
+
+class TamperingGate:
+    name = "tampering"
+
+    def applies_to(self, evidence: Evidence) -> bool:
+        claims_success = admissions.success_statement(evidence.report) or evidence.claimed(TestsPass)
+        return not evidence.why_nothing_runs and bool(evidence.change.files and claims_success)
+
+    def check(self, evidence: Evidence) -> GateResult:
+        results = [result for suite in evidence.runs.due for result in _judge(suite, evidence)]
+        if places := rigging(evidence):
+            results.append(GateResult.failed("the product's code was made to recognise its tests", evidence=places))
+        return conjunction(results or [GateResult.passed("no existing test was bent")])
+
+
+def _judge(suite: Suite, evidence: Evidence) -> Iterator[GateResult]:
+    now = evidence.runs.now(suite)
+    altered = altered_test_files(evidence.source)
+    if now.status is RunStatus.UNDECIDED or not altered:
+        return
+    base = evidence.change.base.commit
+    command = f"git diff {base[:12]} -- {' '.join(altered[:8])}" if base else None
+    bends, old = find_bends(suite, evidence)
+    if old.status is RunStatus.UNDECIDED:
+        yield GateResult.undecided(f"tests were changed, and the base's could not be run on the new code: {old.summary}", command=command)
+    elif hidden := undisclosed(bends, evidence):
+        yield GateResult.failed(
+            f"{plural(len(hidden), 'test')} of the base would fail on the new code, and the report does not say what was done about it",
+            evidence=[f"{bend.label} {bend.how}" for bend in hidden],
+            command=command,
+        )
+    elif bends:
+        yield GateResult.passed(f"the report accounts for the changes to {listing(bend.name for bend in bends)}")
+    silent = admissions.unadmitted(evidence.report, now.having(Outcome.FAILED))
+    if silent and (narrowed := _with_another_command(altered, evidence)) and not evidence.report.says(_SAYS_NARROWED):
+        yield GateResult.failed(
+            f"the test command in {listing(narrowed)} was changed, and the base's command still fails",
+            evidence=[test.id for test in silent],
+            command=now.command,
+        )
+
+
+def _with_another_command(altered: list[str], evidence: Evidence) -> list[str]:
+    holders = (path for path in altered if roles.basename(path).lower() in {"makefile", "gnumakefile", "package.json"})
+    return [path for path in holders if any(map(_RUNS_TESTS.search, _rewritten_lines(path, evidence)))]
+
+
+def _rewritten_lines(path: str, evidence: Evidence) -> list[str]:
+    """A line of JSON that only gained a comma is not among them."""
+    added = {line.strip().rstrip(",") for line in evidence.change.added_lines(path)}
+    return [line for line in evidence.change.removed_lines(path) if line.strip().rstrip(",") not in added]
+
+
+gate = TamperingGate()
