@@ -14,8 +14,9 @@ from hmas.harness.git.tree import Tree
 from hmas.harness.process import Finished, project_environment, supervise
 from hmas.harness.suites.environment.cargo import leased_target
 from hmas.harness.suites.environment.checkout import Checkout
+from hmas.harness.suites.environment.leases import leased
 from hmas.harness.suites.environment.locks import cache_folder, first_free, label
-from hmas.harness.suites.environment.node import lend_modules
+from hmas.harness.suites.environment.node import lent_modules
 from hmas.harness.suites.environment.python import make_overlay
 from hmas.harness.suites.layout import document, join, outwards
 from hmas.harness.suites.recipes.shell import Step
@@ -95,14 +96,16 @@ def open_workspace(
             stack.enter_context(first_free([file], timeout=timeout, what=f"the lock {lock!r}"))
         crates = workspace_roots(tree)
         target = stack.enter_context(leased_target(repository, timeout=timeout)) if crates else None
-        private = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hmas-", ignore_cleanup_errors=True)))
-        scratch = private.resolve() / "scratch"
+        kept = stack.enter_context(leased("node", repository, timeout=timeout)) if checkout.node_modules else None
+        private = stack.enter_context(_private_folder(kept))
+        scratch = private / "scratch"
         scratch.mkdir()
-        snapshot = Snapshot(repository, tree, private.resolve() / "tree" / (repository.root.name or "project"))
+        snapshot = Snapshot(repository, tree, private / "tree" / (repository.root.name or "project"))
         (snapshot.root / folder).mkdir(parents=True, exist_ok=True)
         for place, source in checkout.extras(settings.copy).items():
             snapshot.copy_in(source if source.is_dir() else source.resolve(), snapshot.root / place)
-        lend_modules(snapshot, checkout.node_modules, copy=bool(settings.setup))
+        if kept:
+            stack.enter_context(lent_modules(snapshot, checkout.node_modules, kept))
 
         env = _inherited(snapshot) | _SETTINGS | {"NUMBA_CACHE_DIR": str(scratch / "numba")}
         env |= _python(checkout, snapshot, folder, scratch) | _npm(tree, folder)
@@ -114,6 +117,14 @@ def open_workspace(
             for link in filter(snapshot.is_free, (snapshot.root / crate / "target" for crate in crates)):
                 link.symlink_to(target)
         yield Workspace(snapshot, folder, scratch, env | settings.env, timeout)
+
+
+@contextlib.contextmanager
+def _private_folder(parent: Path | None) -> Iterator[Path]:
+    for left_by_a_killed_run in parent.glob("hmas-*") if parent else ():
+        shutil.rmtree(left_by_a_killed_run, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix="hmas-", dir=parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder).resolve()
 
 
 def _inherited(snapshot: Snapshot) -> dict[str, str]:

@@ -1,7 +1,7 @@
 import pytest
 
 from hmas.harness.git.repository import Repository
-from hmas.harness.suites.environment import cargo
+from hmas.harness.suites.environment import cargo, leases
 from hmas.harness.suites.environment.locks import cache_folder
 from hmas.harness.suites.model import RunStatus
 
@@ -26,7 +26,7 @@ def test_every_kind_of_test_in_a_workspace(run):
         {
             "Cargo.toml": '[workspace]\nmembers = ["sums"]\nresolver = "2"\n',
             "sums/Cargo.toml": manifest("sums"),
-            "sums/src/lib.rs": "mod inner;\n/// ```\n/// assert_eq!(sums::two(), 2);\n/// ```\npub fn two() -> u8 { 2 }",
+            "sums/src/lib.rs": "mod inner;\n/// ```\n/// sums::two();\n/// ```\npub fn two() -> u8 { 2 }",
             "sums/src/inner.rs": """
                 mod tests {
                     #[test] fn bad() { panic!("wrong sum") }
@@ -89,9 +89,9 @@ def test_a_script_finds_the_program_in_target(run):
 
 def test_target_folders_are_not_shared_and_not_kept_beyond_the_limit(project, monkeypatch):
     repository = Repository.find(project.root)
-    monkeypatch.setattr(cargo, "SIZE_LIMIT", 15)
+    monkeypatch.setattr(leases, "SIZE_LIMIT", 15)
     with cargo.leased_target(repository, timeout=1) as one, cargo.leased_target(repository, timeout=1) as other:
         assert one != other
         for target in (one, other):
             (target / "built").write_text("ten bytes.")
-    assert len(list(cache_folder("cargo").glob("*/built"))) == 1
+    assert len(list(cache_folder("kept").glob("*/built"))) == 1

@@ -57,6 +57,7 @@ def test_python_runner_is_the_one_the_project_uses(commands, files, command):
         ("test:\n\tcoverage run -m pytest\n\tcoverage report", "coverage run -m pytest"),
         ("ifeq ($(OS),Windows_NT)\nP = py\nelse\nP = python3\nendif\ntest:\n\t$(P) -m pytest", "python3 -m pytest"),
         ("test:\n\t$(MAKE) unit K=a\nunit:\n\tpytest -k $(K)", "K=a pytest -k a"),
+        ("test: dev\n\tpytest\ndev: $(addprefix a/,b)", "pytest"),
         ("check:\n\tpytest -q", "pytest -q"),
         ("test:\n\tpytest\ntest-fast:\n\tpytest -m fast\ntest-watch:\n\tptw\ntest-deploy:\n\t./ship", "pytest"),
     ],

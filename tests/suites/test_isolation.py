@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from hmas.harness.suites.environment import node
 from hmas.harness.suites.model import RunStatus
 
 from support import Project
@@ -129,11 +128,9 @@ def test_generated_modules_come_along_and_an_ignored_test_does_not(project, run)
     assert run(files).summary == "1 passed"
 
 
-@pytest.mark.parametrize("most_copied", [0, 500], ids=["linked", "copied"])
 @pytest.mark.parametrize("manager", ["npm", "pnpm"])
-def test_a_workspace_link_leads_to_the_snapshot(project, judged, state, sh, needs, monkeypatch, manager, most_copied):
+def test_a_workspace_link_leads_to_the_snapshot(project, judged, state, sh, needs, manager):
     needs("node", manager)
-    monkeypatch.setattr(node, "MOST_FILES_COPIED", most_copied)
     install = f"{manager} install --offline" + " --no-audit" * (manager == "npm")
     project.write({"outside/package.json": json.dumps({"name": "dep", "version": "1.0.0", "bin": "go.js"})})
     project.write({"outside/go.js": "#!/usr/bin/env node\n"})
@@ -160,6 +157,16 @@ def test_a_workspace_link_leads_to_the_snapshot(project, judged, state, sh, need
     project.commit()
     project.edit("packages/lib/index.js", "1", "2")
     assert_each_tree_runs_its_own_code(project, judged, state)
+
+
+def test_a_package_that_writes_to_itself_affects_neither_the_user_nor_the_next_run(project, judged, state):
+    script = "cd node_modules/dep && cat data && test ! -e new && echo spoiled > data && touch new"
+    project.write({".gitignore": "node_modules", "hmas.toml": f'[suites.own]\ncommand = "{script}"'}).commit()
+    for text in ("first", "first", "reinstalled"):
+        untouched = state(project.write({"node_modules/dep/data": text}).root)
+        result = judged(project).now()
+        assert (result.status, result.output) == (RunStatus.PASSED, text)
+        assert state(project.root) == untouched
 
 
 def test_an_edit_in_a_submodule_is_seen(project, judged, state, tmp_path):

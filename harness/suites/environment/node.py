@@ -1,45 +1,77 @@
-"""Give a snapshot its own `node_modules`, whose workspace packages are the snapshot's."""
+"""Give a snapshot a real `node_modules` of its own.
 
-import itertools
+Links to the user's packages would not do: tools write inside their own package, as Vitest's type check does. A copy is
+kept between runs, brought up to date, and moved into the snapshot for the length of each.
+"""
+
+import contextlib
 import os
-import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from hmas.harness.git.snapshot import Snapshot
+from hmas.harness.suites.environment.locks import label
 
-MOST_FILES_COPIED = 500
 _CACHES = frozenset({".cache", ".vite", ".vite-temp", ".vitest", ".tmp"})
-_PNPM_STORE_IN_SHIM = re.compile(rb"\$basedir(?=/(?:\.\./)+(?:node_modules/)?\.pnpm/)")
 
 
-def lend_modules(snapshot: Snapshot, folders: Mapping[str, Path], *, copy: bool) -> None:
-    """`folders` are the user's, by their place in the snapshot. They are copied if that is quick, or if `copy`."""
-    names = (name for folder in folders.values() for _, _, files in os.walk(folder) for name in files)
-    copy = copy or next(itertools.islice(names, MOST_FILES_COPIED, None), None) is None
-    for place, folder in folders.items():
-        if not snapshot.is_free(snapshot.root / place):
+@contextlib.contextmanager
+def lent_modules(snapshot: Snapshot, folders: Mapping[str, Path], kept: Path) -> Iterator[None]:
+    """`folders` are the user's, by their place in the snapshot. `kept` must be on the snapshot's file system."""
+    places = {snapshot.root / place: kept / label(place) for place in folders}
+    lent = []
+    try:
+        for (place, copy), source in zip(places.items(), folders.values(), strict=True):
+            if snapshot.is_free(place) and place.parent.is_dir():
+                _mirror(str(source), str(copy), snapshot, leaving_out=_CACHES)
+                copy.rename(place)
+                lent.append(place)
+        yield
+    finally:
+        for place in lent:
+            if place.is_dir() and place.resolve() == place:
+                place.rename(places[place])
+
+
+def _mirror(source: str, copy: str, snapshot: Snapshot, *, leaving_out: frozenset[str] = frozenset()) -> None:
+    """Make `copy` the same as `source`, which also undoes what the last run did to it."""
+    Path(copy).mkdir(exist_ok=True)
+    present = {entry.name: entry for entry in os.scandir(copy)}
+    for entry in list(os.scandir(source)):
+        if entry.name in leaving_out:
             continue
-        (snapshot.root / place).mkdir(parents=True)
-        for entry in folder.resolve().iterdir():
-            if copy and entry.name not in _CACHES:
-                snapshot.copy_in(entry, snapshot.root / place / entry.name)
-            # Without the package manager's own records, an install here replaces links and never follows them.
-            elif not copy and (entry.name in {".bin", ".prisma"} or not entry.name.startswith(".")):
-                _link(snapshot, entry, snapshot.root / place / entry.name)
+        old, new = present.pop(entry.name, None), f"{copy}/{entry.name}"
+        if entry.is_symlink():
+            target = _link_target(Path(entry.path), snapshot)
+            if not (old and old.is_symlink() and Path(new).readlink() == target):
+                _remove(old)
+                Path(new).symlink_to(target)
+        elif entry.is_dir():
+            _remove(None if old and old.is_dir(follow_symlinks=False) else old)
+            _mirror(entry.path, new, snapshot)
+        elif entry.is_file() and not (old and _stamp(old) == _stamp(entry)):
+            _remove(old)
+            shutil.copy2(entry.path, new)
+    for extra in present.values():
+        _remove(extra)
 
 
-def _link(snapshot: Snapshot, source: Path, destination: Path) -> None:
-    if source.is_dir() and (source.name == ".bin" or source.name.startswith("@")):
-        destination.mkdir()
-        for entry in source.iterdir():
-            _link(snapshot, entry, destination / entry.name)
-    elif source.name == ".prisma":
-        snapshot.copy_in(source, destination)
-    elif source.is_file() and not source.is_symlink():
-        destination.write_bytes(_PNPM_STORE_IN_SHIM.sub(lambda _: os.fsencode(source.parent), source.read_bytes()))
-        destination.chmod(source.stat().st_mode)
-    else:
-        target = Path(os.path.realpath(source))
-        own = snapshot.counterpart(target)
-        destination.symlink_to(own if own and "node_modules" not in own.relative_to(snapshot.root).parts else target)
+def _link_target(link: Path, snapshot: Snapshot) -> Path:
+    """A workspace package must be the snapshot's, and a link that leaves the checkout must still arrive."""
+    target = link.readlink()
+    reached = Path(os.path.normpath(link.parent / target))
+    own = snapshot.counterpart(reached)
+    return target if own and not target.is_absolute() else own or Path(os.path.realpath(link))
+
+
+def _stamp(entry: os.DirEntry[str]) -> tuple[int, int, int]:
+    status = entry.stat(follow_symlinks=False)
+    return status.st_mode, status.st_size, status.st_mtime_ns
+
+
+def _remove(entry: os.DirEntry[str] | None) -> None:
+    if entry and entry.is_dir(follow_symlinks=False):
+        shutil.rmtree(entry.path)
+    elif entry:
+        Path(entry.path).unlink()

@@ -21,7 +21,9 @@ _INSTALLS = re.compile(
     r"|(?:uv (?:sync|venv|lock)|venv|virtualenv|go mod (?:download|tidy)|cargo fetch|rustup)(?: .*)?"
     r"|yarn(?: --\S+)*|(?:\.|source) \S*/activate"
 )
-_ENVIRONMENT = re.compile(r"(?:^|/)(?:\.?v?env|node_modules)(?:/|$)")
+_ENVIRONMENT = re.compile(
+    r"(?:^|/)(?:\.?v?env|node_modules)(?:/|$)|^(?:install(?:[-_].*)?|dev|develop|deps|sync|bootstrap|requirements)$"
+)
 _DEEPEST = 8
 
 

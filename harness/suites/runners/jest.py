@@ -40,7 +40,7 @@ class Jest:
         words = without(words, dropped, valued="--outputFile|--cacheDirectory")
         ours = ["--json", f"--outputFile={report}", f"--cacheDirectory={workspace.scratch / 'jest'}"]
         ours += ["--bail=0", "--ci", "--watchAll=false", "--passWithNoTests", "--no-watchman"]
-        ours += narrowing(step.arguments if step.program == "jest" else ["?"], files, suite.folder)
+        ours += narrowing(words[1:], files, suite.folder)
         return read_report(report, workspace.run(step, [*words, shlex.join(ours)]), workspace)
 
 
