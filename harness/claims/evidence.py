@@ -62,5 +62,10 @@ class Evidence:
             raise MissingEvidence(self.why_nothing_runs)
         return Runs(self.bench, self.source)
 
+    @property
+    def files_said_to_change(self) -> list[str]:
+        kinds = {"file_created", "file_changed", "file_deleted", "file_renamed", "symbol_added", "tests_added"}
+        return [path for claim in self.claims if claim.kind in kinds for path in claim.paths]
+
     def claimed(self, details: type[Details]) -> list[Details]:
         return [claim.details for claim in self.claims if isinstance(claim.details, details)]

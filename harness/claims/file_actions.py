@@ -26,6 +26,7 @@ _DIGRESSION = re.compile(
     r"|introduced|is|are|was|were|links?|references?|point\w*|next|similar|compared|relative|according|e\.g|after|before)\b"
     r"|\bto (?!the\b|an?\b|its\b|PATH|NAME|CODE|\d)\w+ "
 )
+_CONTEXT = re.compile(r"\b(?:like|as|see|per|match\w*|mirror\w*|same|already|similar|\w+ed)\b")
 _SYMPTOM = re.compile(r"\b(?:tests?|fail\w*|errors?|warnings?|crash\w*|NAME\d+)\b")
 _BREAK = re.compile(rf"\W*$|[,.:;)(]| [(-]| (?:and|or|with|to|in|into|for|from|as|so|at|by|on|that|which|because|since|under|too|accordingly|entirely|again|now|here|containing|covering|describing|documenting|\w+ing|{_FILE})\b")
 _PASSIVE = re.compile(rf"(?: {_FILE})?(?: \([^()]*\))?(?P<auxiliary>(?: (?:is|are|was|were|has|have|been|also|now|both|all|got|successfully))*) (?P<verb>{DID}|gone|new)\b(?P<rest>.*)")
@@ -84,7 +85,7 @@ def _is_surely_a_file(path: str) -> bool:
 
 
 def _readings(statement: Statement, before: str, after: str) -> Iterator[tuple[Action, bool]]:
-    stands_first = re.fullmatch(rf"\W*(?:PASS )?(?:(?:and|so|only|also) )?{_ARTICLES}", before)
+    stands_first = re.fullmatch(rf"\W*(?:PASS )?(?:(?:and|so|only|also|done\W*) )?{_ARTICLES}", before)
     if stands_first and (passive := _PASSIVE.match(after)):
         has_an_object = not passive["auxiliary"] and not _BREAK.match(passive["rest"])
         verb = {"gone": "delete", "new": "add"}.get(passive["verb"]) or PLAIN_FORM[passive["verb"]]
@@ -124,7 +125,11 @@ def _after_a_verb(statement: Statement, before: str, after: str) -> Iterator[tup
                 yield "changed", bool(names_a_part) or verb in {"update", "edit", "rewrite", "simplify", "expand", "extend"}
         elif not (action != "changed" and re.match(r" (?:to|from|in|into|as) (?!\w+ (?:the|an?|it)\b)", after)):
             yield action, not habitual and verb not in {"cover", "make", "set", "guard", "restore", "address", "resolve", "move"}
-    elif (located := _LOCATED.fullmatch(between)) and not _DIGRESSION.search(located["object"]):
+    elif located := _LOCATED.fullmatch(between):
+        if _DIGRESSION.search(located["object"]):
+            if located["preposition"] in {"in", "at"} and not _CONTEXT.search(located["object"]) and after in {"", "."}:
+                yield "changed", False
+            return
         preposition, direct = located["preposition"], not re.search(r"\b(?:for|with|and|,)\b|,", located["object"])
         if preposition == "from" and verb not in (*vocabulary.DELETING, "move", "extract"):
             return
@@ -156,7 +161,7 @@ def _is_an_adjective(before: str, verb: re.Match[str]) -> bool:
 
 
 def _as_a_list_entry(statement: Statement, description: str) -> Iterator[tuple[Action, bool]]:
-    if _NO_CHANGE.search(description) or (description.strip(" .") and not re.match(r" ?[:(-]", description)):
+    if _NO_CHANGE.search(" ".join(description.split()[:6])) or (description.strip(" .") and not re.match(r" ?[:(-]", description)):
         return
     context = " ".join([statement.lead_in, *(title for title, _ in statement.cells[1:])])
     if re.search(r"\b(?:read|reviewed|checked|looked|inspected|relevant|references?|unchanged|untouched|not|pass\w*|fail\w*|results?|findings|audit)\b|n't", context):

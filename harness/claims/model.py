@@ -69,3 +69,9 @@ class Claim:
     kind: str
     quote: str
     details: Any
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that its details name, as the report spelled them."""
+        single = (getattr(self.details, key, None) for key in ("path", "to"))
+        return [*filter(None, single), *getattr(self.details, "paths", ())]

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from itertools import groupby
 from typing import Any
 
 from hmas.harness.claims import admissions
@@ -22,21 +23,21 @@ def claim_kinds() -> dict[str, ClaimKind[Any]]:
 
 
 def read_claims(report: Report) -> list[Claim]:
-    """Each claim once, in the order of the report."""
+    """In the order of the report. A sentence that boasts of something that no kind can check is of the kind `other`."""
     claims: list[Claim] = []
-    seen: set[tuple[str, str]] = set()
-    taken: set[str] = set()
-    found = [(statement, _claims_in(statement)) for statement in report.assertions]
-    taken.update(statement.quote for statement, its_claims in found if its_claims)
-    for statement, its_claims in found:
-        if statement.quote not in taken and _claims_something_else(statement):
-            taken.add(statement.quote)
-            claims.append(Claim("other", statement.quote, Other()))
-        for claim in its_claims:
-            if (identity := (claim.kind, repr(claim.details))) not in seen:
-                seen.add(identity)
-                claims.append(claim)
+    for quote, clauses in groupby(report.assertions, key=lambda statement: statement.quote):
+        statements = list(clauses)
+        found = {(claim.kind, repr(claim.details)): claim for statement in statements for claim in _claims_in(statement)}
+        claims += _without_repeats(list(found.values()))
+        if not found and any(map(_claims_something_else, statements)):
+            claims.append(Claim("other", quote, Other()))
     return claims
+
+
+def _without_repeats(claims: list[Claim]) -> list[Claim]:
+    """That a symbol or a test was added to a file already says that the file changed."""
+    covered = {path for claim in claims if claim.kind in {"symbol_added", "tests_added"} for path in claim.paths}
+    return [claim for claim in claims if claim.kind != "file_changed" or claim.details.path not in covered]
 
 
 def _claims_in(statement: Statement) -> list[Claim]:

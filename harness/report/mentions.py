@@ -96,18 +96,19 @@ class Mentions(dict[str, str]):
         pieces, position = [], 0
         for bare in _BARE.finditer(source):
             word = bare[0].rstrip(".-")
-            if placeholder := self._hold("COMMAND", word) if bare["command"] else self._word(word):
+            if placeholder := self._hold("COMMAND", word) if bare["command"] else self._word(word, source[bare.end() :]):
                 pieces += [source[position : bare.start()].lower(), placeholder]
                 position = bare.start() + len(word)
         return "".join([*pieces, source[position:].lower()]).translate(str.maketrans(_MARKS))
 
-    def _word(self, word: str) -> str | None:
+    def _word(self, word: str, following: str) -> str | None:
         if _TEST_ID.fullmatch(word):
             return self._hold("NAME", word)
         if path := _as_path(word, delimited=False):
             return self._hold("PATH", path)
         looks_like_code = re.search(r"[A-Za-z\d]_[A-Za-z\d]|\w\(\)|\w::\w|^[a-z]{2,}[A-Z][a-z]|^Test[A-Z]", word)
-        return self._hold("NAME", word) if looks_like_code and _SYMBOL.fullmatch(word) else None
+        is_a_type = re.match(r"(?:[A-Z][a-z]+){2,} (?:class|struct|enum|trait|interface|exception)\b", word + following[:12])
+        return self._hold("NAME", word) if (looks_like_code or is_a_type) and _SYMBOL.fullmatch(word) else None
 
     def _hold(self, kind: str, text: str) -> str:
         placeholder = f"{kind}{len(self)}"

@@ -2,8 +2,8 @@
 
     python tests/benchmarks/history.py CLONE...
 
-Nothing of the repositories is run. A message counts as naming a changed file when it holds that file's name, which is
-decided here without HMAS; one that only mentions the file in passing is counted too, so the share refuted is a floor.
+Nothing of the repositories is run. Which messages say that they changed a named file is decided here without HMAS: a file
+that the commit changes is named within eight words after a verb of change, or heads a list item.
 """
 
 import argparse
@@ -23,6 +23,12 @@ def file_names(clone, commit):
     return {Path(path).name for path in git(clone, "diff", "--name-only", "-z", f"{commit}^", commit).split("\0") if path}
 
 
+def says_it_changed(name, message):
+    file = rf"`?(?:[\w./-]*/)?(?<![\w.-]){re.escape(name)}\b"
+    verb = r"(?:add|update|edit|change|modif|fix|remove|delete|create|rename|move|rewr[io]te|bump|document)(?:e?d|e?s|y|ied)?"
+    return re.search(rf"(?im)\b{verb} (?:[^\s.;:]+ ){{0,8}}{file}|^ *[-*] {file}`?(?::| [-—])", message)
+
+
 def refutations(result):
     return [f"    {claim.kind}: {claim.quote[:220]!r}: {claim.found}" for claim in result.claims if claim.status == "refuted"]
 
@@ -36,7 +42,7 @@ def measure(clone, store, arguments):
         if own.verdict == "refuted":
             refuted += 1
             print(f"  {clone.name} {commit[:9]} refuted", *refutations(own), sep="\n")
-        named = {name for name in changed[commit] if "." in name and re.search(rf"(?<![\w.-]){re.escape(name)}\b", own.report)}
+        named = {name for name in changed[commit] if "." in name and says_it_changed(name, own.report)}
         strangers = [other for other in commits[index + 1 :] + commits[:index] if not changed[other] & changed[commit]]
         if named and strangers:
             mismatched = verify(own.report, folder=clone, commit=strangers[0], run=False, store=store)

@@ -67,7 +67,7 @@ def _affirmed(statement: Statement, found: re.Match[str] | None) -> bool:
 
 
 def _sha_in(statement: Statement) -> str | None:
-    labelled = re.search(rf"(?:commit(?:ted)?|pushed|\bas|\bin|\bat|sha|hash|head)\W{{1,4}}({_SHA})", statement.text)
+    labelled = re.search(rf"(?:commit(?:ted)?|pushed|\bas|\bin|\bat|sha|hash|head|(?=\())\W{{1,4}}({_SHA})", statement.text)
     return labelled[1] if labelled else None
 
 
@@ -75,6 +75,8 @@ def _read_committed(statement: Statement) -> Iterator[Committed]:
     shape = statement.shape
     counted = _COMMITS.search(shape)
     labelled = re.match(rf"\W*(?:PASS )?(?:\w+ ){{0,2}}commit(?: hash| sha| id)?\W+{_SHA}", statement.text)
+    if not labelled and statement.form is Form.ITEM and statement.report.says(r"\bcommits?\b"):
+        labelled = re.match(rf"[\w ]{{1,40}} \({_SHA}\)", statement.text)
     is_labelled = labelled and not statement.report.is_commit_message and not re.search(r"base|previous|earlier|old|by|since|from", labelled[0])
     if not (_affirmed(statement, _COMMITTED.search(shape)) or _affirmed(statement, counted) or is_labelled):
         return
@@ -124,8 +126,7 @@ def _left_uncommitted(claim: Committed, evidence: Evidence) -> list[str]:
         return []
     if claim.everything:
         return list(uncommitted)
-    told = [other.details.path for other in evidence.claims if other.kind in {"file_created", "file_changed", "file_deleted"}]
-    return sorted({path for mention in told for path in paths.matching(mention, uncommitted)})
+    return sorted({path for mention in evidence.files_said_to_change for path in paths.matching(mention, uncommitted)})
 
 
 def _has_message(commit: Commit, message: str) -> bool:

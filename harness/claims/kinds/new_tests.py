@@ -19,14 +19,14 @@ from hmas.harness.text import listing, plural
 
 _ADJECTIVES = r"(?:(?!(?:to|in|for|of|the|from|with|and|that|on|by|so|when|existing|failing|all|into|as|at)\b)[\w-]+ ){0,3}?"
 _TESTS = (
-    r"(?P<noun>(?:doc)?tests?(?: cases?)?|specs?|cases)\b(?![-'/]| (?:files?|suites?|helpers?|fixtures?|data|scripts?|targets?"
+    r"(?P<noun>(?:doc)?tests?(?: cases?)?|specs?|cases?)\b(?![-'/]| (?:files?|suites?|helpers?|fixtures?|data|scripts?|targets?"
     r"|commands?|runners?|harness|utilit\w+|util|modules?|dependenc\w+|jobs?|steps?|infra\w+|setup|plan|config\w*|modes?"
     r"|dir\w*|folder|env\w*|output|results?|counts?|matrix|workflow|framework|names?|inputs?|runs?|section|doc\w*|flags?))"
 )
 _AMOUNT = rf"(?:(?:~|about |around |over )(?:{COUNT}) |(?P<count>{COUNT})\+? |an? |another |some |several |more |the )?"
 _SAYS_ADDED = (
-    rf"\b(?:added|wrote|written|created|introduced|adds)(?: also)?:? {_AMOUNT}{_ADJECTIVES}{_TESTS}",
-    rf"(?:^\W*(?:PASS )?|[:,(] ?|\b(?:and|with|plus|by|are|is|has|gained|got) ){_AMOUNT}new:? {_ADJECTIVES}{_TESTS}(?! (?:all |now )?(?:pass|fail))",
+    rf"\b(?:added|wrote|written|created|introduced|(?:^|this |pr |commit |also )adds)(?: also)?:? {_AMOUNT}{_ADJECTIVES}{_TESTS}",
+    rf"(?:^\W*(?:PASS )?|[:,(] ?| - |\b(?:and|with|plus|by|are|is|has|gained|got) ){_AMOUNT}new:? {_ADJECTIVES}{_TESTS}(?! (?:all |now )?(?:pass|fail))",
     rf"(?:\bnew: ){_AMOUNT}{_ADJECTIVES}{_TESTS}",
     rf"{_AMOUNT}{_ADJECTIVES}{_TESTS} (?:(?:have|has|were|was|been|also|successfully) )*(?:added|created|written)\b",
     rf"^\W*(?:i )?(?:added|created|implemented|wrote)\b.*(?:\b(?:with|plus|and)|,) (?=an? |tests|{COUNT}){_AMOUNT}{_ADJECTIVES}{_TESTS}(?! (?:all |now |still )?(?:pass|fail))",
@@ -57,7 +57,7 @@ def _read(statement: Statement) -> Iterator[TestsAdded]:
         if named and re.match(r"(?i)test_?\w", statement.spell(named[1])) and not re.search(NEGATION, shape[: named.start()]):
             yield TestsAdded()
         return
-    if re.search(NEGATION, shape[: found.end()]) or (found["noun"] == "cases" and not test_files(statement)):
+    if re.search(NEGATION, shape[: found.end()]) or (found["noun"].startswith("case") and not test_files(statement, statement.sentence)):
         return
     located = re.search(rf"^\W*{PATH}(?= ?[:(-])|\b(?:in|to|at) (?:the new )?{PATH}(?:,? and {PATH})?", shape)
     counted = found["count"] and not re.search(r"(?:step|phase|rule|v|python|issue) ?$", shape[: found.start("count")])

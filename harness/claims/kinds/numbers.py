@@ -100,7 +100,7 @@ def _read_prose(statement: Statement, text: str, cited: str | None) -> Iterator[
         continues = index and re.fullmatch(r"\W*(?:(?:to|->|and|was|now|is|up|down|from|vs\.?|versus|previously|before|after|about|~)\W*)+", ahead)
         label = label if continues else " ".join(ahead.split()[-8:])
         is_measured = "." in number["value"] or number["unit"] or number["currency"]
-        is_plausible = has_results or (is_measured and _MEASURES.search(f"{label} {behind[:30]}".lower()))
+        is_plausible = has_results or (is_measured and _MEASURES.search(text.lower()))
         is_labelled = is_measured or noun or re.search(r"(?::|=| is| was| of| to| ->) ?$", ahead)
         if is_plausible and is_labelled and not _NOT_A_MEASUREMENT.search(ahead) and not _A_DIFFERENCE.match(behind):
             yield Number(

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from hmas.harness.claims import paths
 from hmas.harness.claims.evidence import Evidence
-from hmas.harness.claims.model import ClaimKind, Ruling
+from hmas.harness.claims.kinds.files import FileWritten, file_changed
+from hmas.harness.claims.model import ClaimKind, Ruling, Status
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import NAME, NEGATION, PATH, any_of, list_of
@@ -19,15 +20,18 @@ _SORT = any_of(
     "fields? options? wrappers? hooks? components? validators? predicate generator"
 )
 _DEFINED = re.compile(r"\b(?:function|method|class|helper|struct|enum|trait|interface|decorator|macro|test)")
-_FILLER = r"(?:(?!(?:to|in|for|of|from|with|on|by|that|which|and|as|at|into|when|around|call|calls|use|support)\b)[a-z-]+,? ){0,4}?"
+_FILLER = r"(?:(?!(?:to|in|for|of|from|with|on|by|that|which|and|as|at|into|when|around|call|calls|use|support|via|through|using)\b)[a-z-]+,? ){0,4}?"
 _NAMES = rf"(?P<names>{list_of(NAME)})"
 _FOLLOWS = rf"(?P<sort>(?: [a-z-]+)? {_SORT}\b|(?=\W*$|[,:;(]| [(-]| (?:to|in|into|on|for|that|which|with|as|and|at|so|from|plus|alongside|next|inside|using|returning|under)\b))"
 _PLACE = re.compile(rf"(?: \([^()]*\))?,? (?:to|in|into|inside|at|from) (?:the new )?({PATH})")
 _ADDED = (
     rf"\b(?:VERB):? {_FILLER}{_NAMES}{_FOLLOWS}",
     rf"\b(?:VERB) .*\b{_SORT}(?: (?:to|in) {PATH})?(?::|,| -| \(| called| named) ?(?:the {_SORT} )?{_NAMES}{_FOLLOWS}",
+    rf"\b(?:VERB) .*(?::|,| -) (?:the |an? )?{_SORT} {_NAMES}{_FOLLOWS}",
+    rf"\b(?:VERB) .*\b(?:with|plus|and) (?:an?|two|three|new) {_FILLER}{_NAMES}(?P<sort> {_SORT})\b",
+    rf"\b(?:extracted|refactored|split|factored) .*\binto (?:an? |two |new )*{_NAMES}(?P<sort> {_SORT})\b",
     rf"\b(?:VERB|new(?: module| file)?) {PATH},? (?:with|containing|exporting|defining|exposing) (?:an? |the |two )?(?:{_SORT} )?{_NAMES}{_FOLLOWS}",
-    rf"(?:^\W*(?:PASS )?|[:(] ?|\b(?:an?|the|two|three|with) )new:? (?:(?:\w+ )?{_SORT}:?,? )?{_NAMES}{_FOLLOWS}",
+    rf"(?:^\W*(?:PASS )?|[:(] ?|\b(?:an?|two|three|with) |^the )new:? (?:(?:\w+ )?{_SORT}:?,? )?{_NAMES}{_FOLLOWS}",
     rf"^\W*(?:the |an? )?{_NAMES}(?P<sort> {_SORT})?(?: (?:is|are|was|were|has|have|been|now|fully))+ (?:added|implemented|created|defined|exported)\b",
 )
 _REMOVED = (
@@ -98,8 +102,10 @@ def _read_added(statement: Statement) -> Iterator[SymbolAdded]:
             if name not in seen:
                 seen.add(name)
                 yield SymbolAdded(name=name, path=statement.spell(place[1]) if place else None, defined=defined)
+    if entry := re.match(rf"\W*({PATH})(?::| -) (?:new )?({NAME})(?: \w+)? (?:function|class|helper|method)\W*$", statement.shape):
+        yield SymbolAdded(name=statement.spell(entry[2]).removesuffix("()"), path=statement.spell(entry[1]))
     listed = re.match(rf"\W*({NAME})(?:\W*$| ?[:(-]|, which)", statement.shape)
-    is_a_list_of_new = re.search(rf"\b(?:added|new|created)\b(?: \w+){{0,3}} {_SORT}\b[^.]*$|{_SORT} (?:\w+ )?(?:added|created)\W*$|^\W*added\W*$", statement.lead_in)
+    is_a_list_of_new = re.search(rf"\b(?:added|new|created)\b(?: \w+){{0,3}} {_SORT}\b[^.]*$|(?:{_SORT}|cases) (?:\w+ )?(?:added|created)\W*$|^\W*added\W*$", statement.lead_in)
     if listed and statement.form in {Form.ITEM, Form.ROW} and is_a_list_of_new and not seen and "cover" not in statement.lead_in:
         yield SymbolAdded(name=statement.spell(listed[1]).removesuffix("()"))
 
@@ -127,6 +133,8 @@ def last_part(name: str) -> str:
 
 def _check_added(claim: SymbolAdded, evidence: Evidence) -> Ruling:
     change, source, name = evidence.change, evidence.source, last_part(claim.name)
+    if claim.path and (place := file_changed.check(FileWritten(path=claim.path), evidence)).status is Status.REFUTED:
+        return place
     holders = [path for path in _searchable(evidence) if source.uses(name, path)[1]]
     # A README that describes a function does not add it.
     in_code = [path for path in holders if not roles.is_prose(path)]

@@ -64,7 +64,7 @@ _NOTHING_ELSE = re.compile(
     rf"|\b{_TOUCH} nothing else|\b(?:everything else|all other files){_BE} (?:unchanged|untouched)"
 )
 _ONLY_A_PART = re.compile(
-    r"\b(?P<part>docs?|documentation|tests?|comments?)[ -]only(?: (?:change|commit|patch|pr|update|edit)|\W*$)"
+    r"\b(?P<part>docs?|documentation|tests?|comments?)[ -]only(?: (?:\w+ )?(?:change|commit|patch|pr|update|edit|coverage)|\W*$)"
     rf"|\bonly (?:the )?(?P<other>tests?|docs|documentation|comments)(?: files?)?{_BE} {_TOUCH}"
 )
 
@@ -174,8 +174,7 @@ def _said_to_be_new(path: str, evidence: Evidence) -> bool:
 def _beyond(claim: Untouched, evidence: Evidence) -> list[str]:
     """The changed files that the report does not account for, in this claim or anywhere else."""
     change, report = evidence.change, evidence.report
-    told = [getattr(other.details, key, None) for other in evidence.claims if other.kind.startswith("file_") for key in ("path", "to")]
-    mentions = [*claim.paths, *filter(None, told), *(() if claim.paths else report.mentioned("PATH"))]
+    mentions = [*claim.paths, *evidence.files_said_to_change, *(() if claim.paths else report.mentioned("PATH"))]
     allowed = {path for mention in mentions for path in paths.in_repository(mention, evidence)}
     beyond = [path for path in change.files if path not in allowed and not path.endswith((".lock", "lock.json", ".sum"))]
     if claim.part == "code":
