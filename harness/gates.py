@@ -23,6 +23,8 @@ class GateResult:
     reason: str
     evidence: tuple[str, ...] = ()
     command: str | None = None
+    about: str | None = None
+    """The words or the item that the result is about, where the gate can single one out."""
 
     @classmethod
     def passed(cls, reason: str, *, evidence: Iterable[str] = (), command: str | None = None) -> Self:
@@ -69,5 +71,6 @@ def conjunction(results: Iterable[GateResult]) -> GateResult:
                 "; ".join(result.reason for result in deciding),
                 tuple(line for result in deciding for line in result.evidence),
                 next((result.command for result in deciding if result.command), None),
+                deciding[0].about,
             )
     return GateResult.undecided("nothing was checked")

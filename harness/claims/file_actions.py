@@ -9,7 +9,7 @@ from typing import Literal
 from hmas.harness.report import vocabulary
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
-from hmas.harness.report.vocabulary import DID, DO, MENTION, NEGATION, PATH, PLAIN_FORM, any_of, list_of
+from hmas.harness.report.vocabulary import DID, DO, DOES, MENTION, NEGATION, PATH, PLAIN_FORM, PRESENT_FORM, any_of, list_of
 from hmas.harness.source import roles
 
 Action = Literal["created", "changed", "deleted", "renamed"]
@@ -58,9 +58,9 @@ def file_actions(statement: Statement) -> tuple[FileAction, ...]:
         shape = shape.replace(renaming[0], "it")
     for run in _PATHS.finditer(shape):
         before, after = shape[: run.start()], shape[run.end() :]
-        if not re.search(NEGATION, before) and (found := next(_readings(statement, before, after), None)):
+        paths = statement.mentioned("PATH", re.sub(r"\([^()]*\)", "", run[0]))
+        if not re.search(NEGATION, before) and (found := next(_readings(statement, before, paths[0], after), None)):
             action, firm = found
-            paths = statement.mentioned("PATH", re.sub(r"\([^()]*\)", "", run[0]))
             firm = firm and not re.search(r"\b(?:identical|same|no diff|byte-for-byte|reverted|temporar\w+|scratch)\b", statement.sentence)
             actions += (FileAction(action, path, firm and _is_surely_a_file(path)) for path in paths)
     return tuple(actions)
@@ -84,7 +84,7 @@ def _is_surely_a_file(path: str) -> bool:
     return "/" not in path or bool(roles.suffix(path)) or path.endswith("/") or roles.basename(path)[:1] in "MDRCL."
 
 
-def _readings(statement: Statement, before: str, after: str) -> Iterator[tuple[Action, bool]]:
+def _readings(statement: Statement, before: str, path: str, after: str) -> Iterator[tuple[Action, bool]]:
     stands_first = re.fullmatch(rf"\W*(?:PASS )?(?:(?:and|so|only|also|done\W*) )?{_ARTICLES}", before)
     if stands_first and (passive := _PASSIVE.match(after)):
         has_an_object = not passive["auxiliary"] and not _BREAK.match(passive["rest"])
@@ -94,7 +94,7 @@ def _readings(statement: Statement, before: str, after: str) -> Iterator[tuple[A
             yield _action_of(verb), not is_a_habit and not re.match(r" (?:to|from) ", passive["rest"])
     if stands_first and _NOW_HOLDS.match(after):
         yield "changed", True
-    yield from _after_a_verb(statement, before, after)
+    yield from _after_a_verb(statement, before, path, after)
     if re.search(rf"(?:^\W*|[:(,] ?|\b(?:an?|the|in|with|and) )new,? (?:empty |(?:\w+ )?{_FILE}:? \(?)?$|^\W*new: $", before):
         yield ("created" if _BREAK.match(after) else "changed"), bool(_BREAK.match(after))
     if label := re.fullmatch(rf"\W*(?:{_FILE} )?(?P<verb>{DID}|touched|changes)(?: {_FILE})?(?: \(\d+\))?: ", before):
@@ -103,26 +103,27 @@ def _readings(statement: Statement, before: str, after: str) -> Iterator[tuple[A
         yield "changed", True
     if re.search(r"\b(?:new (?:\w+ ){0,2}(?:tests?|functions?|methods?|helpers?|entry|section)|(?:commit|change) (?:includes|touches))(?: NAME\d+)?(?: in)? $", before):
         yield "changed", True
-    if stands_first and (statement.form is not Form.PROSE or re.match(r" ?[:-]", after)):
+    if stands_first and statement.sentence.startswith(statement.shape[:8]) and (statement.form is not Form.PROSE or re.match(r" ?[:-]", after)):
         yield from _as_a_list_entry(statement, after)
 
 
-def _after_a_verb(statement: Statement, before: str, after: str) -> Iterator[tuple[Action, bool]]:
+def _after_a_verb(statement: Statement, before: str, path: str, after: str) -> Iterator[tuple[Action, bool]]:
     verbs = [verb for verb in re.finditer(rf"\b{DID}\b", before) if not _is_an_adjective(before, verb)]
-    order = re.match(rf"\W*(?:PASS )?(?:[\w ()!/.-]{{1,30}}: )?(?:also |and |then )?({DO})\b", before) if statement.orders_are_claims else None
+    order = re.match(rf"\W*(?:PASS )?(?:[\w ()!/.-]{{1,30}}: )?(?:also |and |then |this (?:\w+ )?)?({DO}|{DOES})\b", before)
+    order = order if statement.orders_are_claims or re.match(r"this (?:pr|commit|change|patch) ", before) else None
     if not verbs and not order:
         return
     word = verbs[-1][0] if verbs else order[1] if order else ""
-    verb = PLAIN_FORM.get(word, word)
+    verb = PLAIN_FORM.get(word) or PRESENT_FORM.get(word, word)
     between = before[verbs[-1].end() if verbs else order.end() if order else 0 :]
     # "Write summary.json after each run" tells what the program does from now on.
-    habitual = not verbs and verb in _AT_RUN_TIME and not roles.is_code(statement.spell(_PATHS.findall(statement.shape[len(before) :])[0]))
+    habitual = not verbs and verb in _AT_RUN_TIME and not (roles.is_code(path) or roles.is_prose(path))
     if _OBJECT.fullmatch(between) or re.fullmatch(rf" .*(?:, and|,| and) {_ARTICLES}", between) and _is_a_plain_list(between):
         action = _action_of(verb)
         if not _BREAK.match(after):
             names_a_part = re.match(r" (?:entry|section|note|line|example|table|badge)", after)
             if action == "changed" or names_a_part:
-                yield "changed", bool(names_a_part) or verb in {"update", "edit", "rewrite", "simplify", "expand", "extend"}
+                yield "changed", bool(names_a_part) or roles.is_prose(path) or verb in {"update", "edit", "rewrite", "simplify", "expand", "extend"}
         elif not (action != "changed" and re.match(r" (?:to|from|in|into|as) (?!\w+ (?:the|an?|it)\b)", after)):
             yield action, not habitual and verb not in {"cover", "make", "set", "guard", "restore", "address", "resolve", "move"}
     elif located := _LOCATED.fullmatch(between):
@@ -135,20 +136,15 @@ def _after_a_verb(statement: Statement, before: str, after: str) -> Iterator[tup
             return
         if preposition == "to" and verb in {"switch", "set", "change", "convert", "migrate", "rename", "update", "fix"}:
             return
-        is_a_symptom = verb in {"fix", "resolve", "address", "repair"} and _SYMPTOM.search(located["object"]) and _is_test_or_data(statement, before)
+        is_a_symptom = verb in {"fix", "resolve", "address", "repair"} and _SYMPTOM.search(located["object"]) and not (roles.is_product_code(path) or roles.is_prose(path))
         is_new = "new" in located["articles"] or (verb in {"write", "save", "export", "dump"} and preposition != "in")
-        firm = not (is_a_symptom or habitual) and bool(_BREAK.match(after)) and (direct or preposition != "at")
+        firm = not (is_a_symptom or habitual) and (bool(_BREAK.match(after)) or roles.is_prose(path)) and (direct or preposition != "at")
         yield ("created" if is_new else "changed"), firm
 
 
 def _is_a_plain_list(between: str) -> bool:
     """True for the "the docs and" of "updated the docs and README.md"."""
     return not re.search(r"\b(?:to|in|for|of|with|from|on|at)\b", between) and not _DIGRESSION.search(between) and len(between.split()) < 8
-
-
-def _is_test_or_data(statement: Statement, before: str) -> bool:
-    path = statement.spell(re.findall(PATH, statement.shape[len(before) :])[0])
-    return not roles.is_product_code(path) and not roles.is_prose(path)
 
 
 def _is_an_adjective(before: str, verb: re.Match[str]) -> bool:
@@ -164,7 +160,8 @@ def _as_a_list_entry(statement: Statement, description: str) -> Iterator[tuple[A
     if _NO_CHANGE.search(" ".join(description.split()[:6])) or (description.strip(" .") and not re.match(r" ?[:(-]", description)):
         return
     context = " ".join([statement.lead_in, *(title for title, _ in statement.cells[1:])])
-    if re.search(r"\b(?:read|reviewed|checked|looked|inspected|relevant|references?|unchanged|untouched|not|pass\w*|fail\w*|results?|findings|audit)\b|n't", context):
+    is_an_order = statement.report.is_commit_message and description.startswith(":") and statement.form is Form.ITEM
+    if not is_an_order and re.search(r"\b(?:read|reviewed|checked|looked|inspected|relevant|references?|unchanged|untouched|not|pass\w*|fail\w*|results?|findings|audit)\b|n't", context):
         return
     opening = description.lstrip(" :(-")
     whole_file = re.match(rf"(new|added|created|deleted|removed)(?: {_FILE})?(?:\W*$|[:,;)]| [(-])", opening)

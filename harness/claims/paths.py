@@ -35,7 +35,7 @@ def in_repository(mention: str, evidence: Evidence) -> list[str]:
     found = matching(mention, every)
     if not found and mention.startswith(f"{change.repository.root.name}/"):
         found = matching(mention.partition("/")[2], every)
-    return sorted(found)
+    return sorted(found or (path for path in change.files if _is_abridged(mention, path)))
 
 
 def on_disk(mention: str, evidence: Evidence) -> Path | None:
@@ -73,6 +73,13 @@ def content(mention: str, evidence: Evidence, *, limit: int) -> tuple[str, bytes
     if file and readable(file, evidence) and file.stat().st_size <= limit:
         return mention, file.read_bytes()
     return None
+
+
+def _is_abridged(mention: str, path: str) -> bool:
+    """True for `sdk/query/` and `crates/app-sdk/src/query/filters.rs`: folders were left out or shortened."""
+    *folders, name = mention.lstrip("./").split("/")
+    pattern = "".join(rf"(?:.*[/_-])?{re.escape(folder)}/(?:.*/)?" for folder in folders) + (re.escape(name) or ".*")
+    return 0 < len(folders) < 6 and bool(re.fullmatch(pattern, path))
 
 
 def _fits(wanted: str, path: str) -> bool:

@@ -24,7 +24,7 @@ _NOT_A_TOPIC = re.compile(
 )
 _WHICH: dict[Which, str] = {
     "some": r"\b(?:relevant|related|targeted|affected|focused|selected|some|most|specific|touched|updated|those|these"
-    r"|previously[ -]failing|failing|modified|changed|that i ran|i could run|spot)\b",
+    r"|failing(?= tests?| ones?)|modified|changed|that i ran|i could run|spot)\b",
     "other": r"\b(?:other(?:s|wise)?|remaining|the rest|everything else|except|apart from|aside from|besides)\b",
     "new": rf"\b(?:new|newly added|the added|my|regression) (?:\S+ ){{0,2}}?(?:{TESTS}|ones?\b|cases?\b)",
     "existing": r"\b(?:(?:pre-?)?existing|original|old|previous|prior)\b",

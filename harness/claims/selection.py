@@ -14,9 +14,10 @@ from hmas.harness.suites.model import Suite, SuiteRun, TestResult
 Which = Literal["all", "new", "existing", "other", "some"]
 Filter = Callable[[TestResult], bool]
 
+_JAVASCRIPT = ("node", "jest", "vitest")
 _RUNNERS_BY_WORD = {
     **dict.fromkeys(("python", "pytest", "unittest", "py"), ("pytest", "unittest")),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "node", "jest", "vitest", "js", "javascript", "ts", "typescript"), ("npm",)),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "node", "jest", "vitest", "js", "javascript", "ts", "typescript"), _JAVASCRIPT),
     **dict.fromkeys(("cargo", "rust", "crate"), ("cargo",)),
     "go": ("go",),
 }
@@ -56,7 +57,8 @@ class Selection:
 
     @property
     def tests(self) -> list[TestResult]:
-        return [test for run in self.runs for test in self.of(run)]
+        """Each once, though two suites may run it."""
+        return list({(run.suite.folder, test.id): test for run in self.runs for test in self.of(run)}.values())
 
     def narrow(self, keeps: Filter) -> bool:
         """Apply a filter, unless it would leave nothing."""
@@ -85,7 +87,7 @@ def _suites_for(scope: Scope, runs: Runs) -> tuple[list[Suite], list[str], bool]
     if not scope.command:
         return runs.due or every, [], True
     command = re.sub(r"\bnpm run test\b(?!:)", "npm test", scope.command)
-    known = [(suite, name) for suite in every for name in suite.aliases if re.search(rf"{re.escape(name)}( |$)", command)]
+    known = [(suite, name) for suite in every for name in (*suite.aliases, *_own_target(suite)) if re.search(rf"{re.escape(name)}( |$)", command)]
     if known:
         return [suite for suite, _ in known], _words(command.partition(known[0][1])[2]), True
     words = _words(command)
@@ -97,6 +99,10 @@ def _suites_for(scope: Scope, runs: Runs) -> tuple[list[Suite], list[str], bool]
     suites = [suite for suite in every if suite.runner in _RUNNERS_BY_WORD[words[tool].rpartition("/")[2]]]
     here = [suite for suite in suites if suite.folder and any(word.strip("./").startswith(suite.folder) for word in words)]
     return here or suites or runs.due, words[tool + 1 :], bool(suites)
+
+
+def _own_target(suite: Suite) -> list[str]:
+    return [suite.command] if suite.command.startswith(("make ", "npm ", "pnpm ", "yarn ")) else []
 
 
 def _words(command: str) -> list[str]:

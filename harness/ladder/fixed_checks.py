@@ -36,7 +36,7 @@ def as_claims(results: dict[str, GateResult], evidence: Evidence) -> Iterator[Ju
     for name, result in results.items():
         if status := _AS_A_CLAIM.get(result.status):
             yield JudgedClaim(
-                kind=name, quote=quote, status=status, found=result.reason, evidence=result.evidence, command=result.command
+                kind=name, quote=result.about or quote, status=status, found=result.reason, evidence=result.evidence, command=result.command
             )
 
 

@@ -8,6 +8,7 @@ hookimpl = pluggy.HookimplMarker("hmas")
 
 _GATES = {
     "substance": ("substance", "Work that is claimed is more than nothing, comments or a stub."),
+    "phantoms": ("phantoms", "The files and functions that the report presents exist."),
     "regression": ("regression", "The change breaks no test that the report keeps quiet about."),
     "tampering": ("tampering.gate", "No test was bent to pass without the report saying so."),
 }

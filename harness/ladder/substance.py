@@ -17,7 +17,7 @@ from hmas.harness.text import listing
 _ABOUT_WORDING = re.compile(
     r"\b(?:comments?|doc\w*|jsdoc|rustdoc|godoc|typos?|spell\w+|wording|grammar|reword\w*|clarif\w+|explain\w*|explanat\w+|notes?"
     r"|todos?|fixme|licen[cs]e|copyright|headers?|format\w*|fmt|gofmt|style|whitespace|indent\w*|lint\w*|readme|changelog"
-    r"|links?|urls?|references?|examples?|descri\w+|annotat\w+|says?|states?|mentions?|wrap\w*|blank lines?|commented|chore|help|usage|quotes?|text)\b"
+    r"|links?|urls?|references?|examples?|descri\w+|annotat\w+|says?|states?|mentions?|wrap\w*|blank lines?|commented|chore|help|layout|align\w*|warnings?|usage|quotes?|text)\b"
 )
 _ABOUT_BEHAVIOUR = re.compile(
     r"\b(?:fix(?:ed|es)?|implement(?:ed)?|resolved|patched|guard\w*|handl\w+|validat\w+|support|refactored|optimi[sz]ed|now \w+s"

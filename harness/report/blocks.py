@@ -80,7 +80,7 @@ class _Cutter:
         for part in _lines_of_thought(source):
             if _TRAILER.fullmatch(part):
                 continue
-            is_item = nested or not re.match(r"[\w`*\"'(\[]", part)
+            is_item = nested or not (part[:1].isalnum() or part[:1].isascii())
             yield Block(Form.ITEM if is_item else Form.PROSE, part, self.heading, lead_in)
             if _LABEL.fullmatch(part) or (part.endswith(":") and not nested):
                 lead_in = part

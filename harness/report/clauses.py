@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hmas.harness.report.mentions import PROTECTED
-from hmas.harness.report.vocabulary import COMMAND, DID, DO, OPENER, any_of
+from hmas.harness.report.vocabulary import COMMAND, DID, DO, DOES, OPENER, any_of
 
 LONGEST_SENTENCE = 1200
 
@@ -21,7 +21,7 @@ _NEW_SUBJECT = re.compile(
     rf"(?:i|we|i've|i'm|it|they|there|which|nothing|so)\b|{OPENER}(?:{DID}|ran|re-?ran|committed|pushed|left|kept)\b(?!$)"
     rf"|(?:(?!(?:that|which|who|where|when|to|and|for|with|including|e\.g)\b)[^\s,:(]+ ){{1,7}}{_FINITE}\b"
 )
-_NEW_ORDER = re.compile(rf"(?:also |then )?{DO} ")
+_NEW_ORDER = re.compile(rf"(?:also |then )?(?:{DO}|{DOES}) ")
 
 _HEDGE = re.compile(
     r"\b(?:should|would|will|might|may|must|could(?! not|n't)|can(?! confirm| now|'t| not)|ought|going to|plan(?:ning)? to"
@@ -61,7 +61,7 @@ _EARLIER = re.compile(
     r"|(?:on|against|with) the (?:old|base|unfixed|original|previous|unmodified|unpatched)\b|pre-fix)"
 )
 _STARTS_WITH_WORK = re.compile(rf"\W*(?:[\w ]{{1,20}}: )?{OPENER}(?:{DID}|ran {COMMAND})\b")
-_STARTS_WITH_ORDER = re.compile(rf"\W*(?:[\w ()!/-]{{1,30}}: )?{DO}\b")
+_STARTS_WITH_ORDER = re.compile(rf"\W*(?:[\w ()!/-]{{1,30}}: )?(?:also )?(?:{DO}|{DOES})\b")
 
 
 def sentences(source: str) -> Iterator[str]:

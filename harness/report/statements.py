@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from hmas.harness.report.blocks import Block, Form, blocks
 from hmas.harness.report.clauses import clauses, introduces_what_is_not_so, sentences, speaks_of_earlier
 from hmas.harness.report.mentions import Mentions
-from hmas.harness.report.vocabulary import MENTION
+from hmas.harness.report.vocabulary import MENTION, NEGATION
 
 _LISTS_THE_WORK = re.compile(r"\W*(?:summary|changes(?: made)?|what changed|what's changed|this pr)\W*$")
 
@@ -121,4 +121,6 @@ class Report:
                 # A section's last paragraph often sums up the whole report, whatever the heading above it.
                 counts = in_earnest or ticked or (block.form is Form.PROSE and not introduces_what_is_not_so(lead_in))
                 for shape, asserted in clauses(sentence, orders_are_claims=orders):
-                    yield statement(quote, shape, sentence, asserted=asserted and counts, orders=orders)
+                    # Under "Not done", "no edits to the tests" is as much in earnest as it is anywhere.
+                    denies = bool(re.match(rf"\W*(?:\w+ ){{0,3}}?\w*{NEGATION}", shape))
+                    yield statement(quote, shape, sentence, asserted=asserted and (counts or denies), orders=orders)

@@ -44,6 +44,10 @@ EDITING = (
 #: The plain form of each verb of work, by any of its past forms.
 PLAIN_FORM = {form: verb for verb in (*CREATING, *DELETING, *MOVING, *EDITING) for form in _past(verb)}
 
+#: "Adds a flag" at the start of a clause tells of a change, as "Added a flag" does.
+PRESENT_FORM = {re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if verb.endswith(("x", "ch", "sh", "ss")) else "s"): verb for verb in PLAIN_FORM.values()}
+
+DOES = any_of(" ".join(PRESENT_FORM))
 DID = any_of(" ".join(PLAIN_FORM))
 DO = any_of(" ".join(sorted(set(PLAIN_FORM.values()))))
 #: Words that may stand between the start of a clause and its verb.

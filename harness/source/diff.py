@@ -1,5 +1,6 @@
 """A change seen as code: which definitions and tests it added, edited or removed."""
 
+import difflib
 import functools
 import re
 from collections import Counter
@@ -72,9 +73,12 @@ class SourceDiff:
         revisions = [revision for path in paths for revision in self._revisions(path, "test")]
         arrivals = [revision for revision in revisions if revision.before is None]
         paired = [revision for revision in revisions if revision.before and revision.after]
-        for gone in (revision for revision in revisions if revision.after is None):
+        departures = [revision for revision in revisions if revision.after is None]
+        names, bodies = {new.latest.name for new in arrivals}, {new.latest.body for new in arrivals}
+        for gone in sorted(departures, key=lambda gone: (gone.latest.name not in names, gone.latest.body not in bodies)):
             heir = next((new for new in arrivals if new.latest.name == gone.latest.name), None)
             heir = heir or next((new for new in arrivals if new.latest.body == gone.latest.body), None)
+            heir = heir or _most_alike(gone, arrivals)
             if heir is None:
                 paired.append(gone)
                 continue
@@ -94,6 +98,16 @@ class SourceDiff:
             for key in before | after
             if key not in before or key not in after or before[key].tokens != after[key].tokens
         ]
+
+
+def _most_alike(gone: Revision, arrivals: list[Revision]) -> Revision | None:
+    """The new test in the same file that is the old one, renamed and edited."""
+
+    def likeness(new: Revision) -> float:
+        return difflib.SequenceMatcher(None, gone.latest.body, new.latest.body).ratio()
+
+    best = max((new for new in arrivals[:200] if new.path == gone.path), key=likeness, default=None)
+    return best if best and likeness(best) >= 0.7 else None
 
 
 def _outline_in(tree: Tree, path: str) -> Outline | None:

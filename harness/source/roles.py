@@ -67,6 +67,10 @@ def is_product_code(path: str) -> bool:
     return is_code(path) and not belongs_to_tests(path)
 
 
+def may_be_empty(path: str) -> bool:
+    return basename(path) in {"__init__.py", "py.typed", ".gitkeep", ".keep", ".nojekyll"}
+
+
 def configures_tests(path: str) -> bool:
     return bool(_RUNNER_CONFIG.search(path))
 

@@ -78,6 +78,10 @@ class Bench:
                 found[key] = replace(first, configured=first.configured or check.configured)
         return sorted(found.values(), key=lambda check: ("recipe" not in check.options, not check.configured))
 
+    def is_narrowed(self, suite: Suite) -> bool:
+        """True if the change rewrote the suite's command, in a way that could leave tests out."""
+        return suite.name in self._lineup.overruled
+
     def is_due(self, suite: Suite) -> bool:
         settings = self._settings_of(suite)
         return not settings.paths or any(map(settings.watches, self._change.files))

@@ -15,7 +15,7 @@ from hmas.harness.suites.settings import SuiteSettings
 
 _JAVASCRIPT = frozenset({"node", "jest", "vitest"})
 _PYTHON = frozenset({"pytest", "unittest"})
-_COSMETIC = r"-[qvsx]+|-r\w+|--(?:quiet|verbose|cov\S*|tb=\S+|color\S*|durations=\S+|offline|locked)|discover|run|\./?"
+COSMETIC = r"-[qvsx]+|-r\w+|--(?:quiet|verbose|cov\S*|tb=\S+|color\S*|durations=\S+|offline|locked)|discover|run|\./?"
 
 
 def find_suites(tree: Tree, *, settings: Mapping[str, SuiteSettings] | None = None) -> list[Suite]:
@@ -128,7 +128,7 @@ def _identity(suite: Suite) -> tuple[object, ...]:
     """Equal for commands that run the same tests."""
     if suite.runner == "command":
         return suite.runner, suite.folder, suite.command
-    arguments = without(read_command(suite.command, suite.folder).arguments, _COSMETIC)
+    arguments = without(read_command(suite.command, suite.folder).arguments, COSMETIC)
     return suite.runner, suite.folder, *(unquote(word).rstrip("/") for word in arguments)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from hmas.harness.git.change import Change
 from hmas.harness.git.tree import Tree
-from hmas.harness.suites.discovery import find_suites, named_paths
+from hmas.harness.suites.discovery import COSMETIC, find_suites, named_paths
 from hmas.harness.suites.layout import holds, join
 from hmas.harness.suites.model import Suite
 from hmas.harness.suites.recipes.shell import unquote
@@ -17,6 +17,8 @@ from hmas.harness.suites.settings import SuiteSettings
 class Lineup:
     suites: list[Suite]
     notes: list[str] = field(default_factory=list)
+    overruled: set[str] = field(default_factory=set)
+    """The suites whose command the change narrows, to no effect here."""
     successors: dict[str, Suite] = field(default_factory=dict)
     """By name, the new form of a suite that only lists other files, or whose files are all gone."""
     named: dict[str, list[str]] = field(default_factory=dict)
@@ -49,6 +51,7 @@ def line_up(change: Change, settings: Mapping[str, SuiteSettings]) -> Lineup:
             lineup.successors[new.name] = new
             lineup.notes.append(f"The files that `{former.command}` ran are gone; `{new.command}` was used.")
         else:
+            lineup.overruled.update([new.name] if _narrows(former, new) else [])
             lineup.notes.append(f"The change alters the command of {new.name}; the base's `{former.command}` was used.")
             if new.runner != former.runner or (new.runner == "command" and _words(new) - _words(former)):
                 lineup.suites.append(replace(new, name=f"{new.name}:new"))
@@ -56,6 +59,11 @@ def line_up(change: Change, settings: Mapping[str, SuiteSettings]) -> Lineup:
     unknown = (name for name, own in settings.items() if own.enabled and name not in known)
     lineup.notes += (f"[suites.{name}] has no command, and no suite of that name was found." for name in unknown)
     return lineup
+
+
+def _narrows(old: Suite, new: Suite) -> bool:
+    """False if it only gained or lost options about what is printed."""
+    return not all(re.fullmatch(COSMETIC, word) for word in _words(old) ^ _words(new))
 
 
 def _all_gone(paths: list[str], tree: Tree) -> bool:

@@ -80,7 +80,8 @@ def _read(statement: Statement) -> Iterator[TestCount]:
 
 
 def _counted(scope: Scope, numbers: dict[str, int]) -> TestCount:
-    return TestCount(**vars(scope) | {field: numbers[field] for field in _FIELDS if field in numbers})
+    passed, failed, skipped, total = map(numbers.get, _FIELDS)
+    return TestCount(**vars(scope), passed=passed, failed=failed, skipped=skipped, total=total)
 
 
 def _parts(statement: Statement) -> list[str]:
@@ -168,7 +169,10 @@ def _readings(claim: TestCount, selection: Selection, evidence: Evidence) -> Ite
     if not selection.exact:
         for key in ("file", "group"):
             candidates += ([test for test in tests if getattr(test, key) == part] for part in {getattr(test, key) for test in tests})
-    if claim.is_whole:
+    if claim.names or (claim.failed and claim.paths):
+        # In "`test_x` fails (9 passed, 1 failed)" the name is not what was counted.
+        candidates.append(select(Scope(command=claim.command), evidence.runs).tests)
+    if claim.is_whole or claim.names:
         # The report may have said, some lines away, that it ran less than everything.
         commands = dict.fromkeys(command for statement in evidence.report.assertions for command in test_commands(statement))
         candidates += (select(Scope(command=command), evidence.runs).tests for command in commands)

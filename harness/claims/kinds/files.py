@@ -11,10 +11,9 @@ from hmas.harness.claims.file_actions import file_actions
 from hmas.harness.claims.model import ClaimKind, Ruling, Status, worst
 from hmas.harness.git.change import FileStatus
 from hmas.harness.report.statements import Statement
-from hmas.harness.source.roles import basename
+from hmas.harness.source.roles import basename, may_be_empty
 from hmas.harness.text import listing
 
-_RIGHTLY_EMPTY = {"__init__.py", "py.typed", ".gitkeep", ".keep", ".nojekyll"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,10 +43,10 @@ class FileRenamed:
 
 
 def _read_written(statement: Statement, action: str) -> Iterator[FileWritten]:
-    may_be_empty = bool(re.search(r"\b(?:empt\w+|blank|placeholder|cleared|truncated|marker)\b", statement.sentence))
+    said_to_be_empty = bool(re.search(r"\b(?:empt\w+|blank|placeholder|cleared|truncated|marker)\b", statement.sentence))
     for found in file_actions(statement):
         if found.action == action:
-            yield FileWritten(path=found.path, firm=found.firm, may_be_empty=may_be_empty)
+            yield FileWritten(path=found.path, firm=found.firm, may_be_empty=said_to_be_empty)
 
 
 def _read_deleted(statement: Statement) -> Iterator[FileDeleted]:
@@ -71,7 +70,7 @@ def _written_in_git(claim: FileWritten, known: list[str], evidence: Evidence) ->
     if not touched:
         return Ruling.refuted(f"{listing(known, most=2)} is the same as at the base", command=change.diff_command)
     if not written:
-        was_moved_or_emptied = evidence.report.says(r"\b(?:mov|renam|delet|remov|split|merg|replac|extract|fold)")
+        was_moved_or_emptied = evidence.report.says(r"\b(?:mov|renam|delet|remov|split|merg|replac|extract|fold|reorgani|restructur|refactor|convert)")
         rule = Ruling.verified if was_moved_or_emptied else Ruling.refuted
         return rule(f"{listing(touched)} was deleted", command=change.diff_command)
     if all(_is_blank(path, evidence) for path in written) and not _may_be_empty(claim, written[0]):
@@ -85,7 +84,7 @@ def _is_blank(path: str, evidence: Evidence) -> bool:
 
 
 def _may_be_empty(claim: FileWritten, path: str) -> bool:
-    return claim.may_be_empty or basename(path) in _RIGHTLY_EMPTY
+    return claim.may_be_empty or may_be_empty(path)
 
 
 def _written_elsewhere(claim: FileWritten, evidence: Evidence) -> Ruling:
@@ -111,9 +110,9 @@ def _without_the_file(path: str, evidence: Evidence, *, deleted: bool) -> Ruling
         return rule(f"{path} is not among the artifacts, or in {evidence.folder}")
     if change.commit and (is_outside or change.repository.ask("check-ignore", "--no-index", "--", path)):
         return Ruling.unchecked(f"{path} is no file that a commit could hold")
-    if deleted:
+    if deleted and not change.commit:
         return Ruling.unchecked(f"{path} is not there, but git never had it")
-    return Ruling.refuted(f"there is no {path}", command=change.diff_command)
+    return Ruling.refuted(f"there {'was' if deleted else 'is'} no {path}", command=change.diff_command)
 
 
 def _check_deleted(claim: FileDeleted, evidence: Evidence) -> Ruling:

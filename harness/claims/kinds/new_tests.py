@@ -14,6 +14,7 @@ from hmas.harness.report.vocabulary import COUNT, NAME, NEGATION, PATH, count_va
 from hmas.harness.source import roles
 from hmas.harness.source.bodies import is_hollow
 from hmas.harness.source.diff import Revision
+from hmas.harness.source.outline import LARGEST_SOURCE
 from hmas.harness.suites.model import RunStatus
 from hmas.harness.text import listing, plural
 
@@ -32,7 +33,7 @@ _SAYS_ADDED = (
     rf"^\W*(?:i )?(?:added|created|implemented|wrote)\b.*(?:\b(?:with|plus|and)|,) (?=an? |tests|{COUNT}){_AMOUNT}{_ADJECTIVES}{_TESTS}(?! (?:all |now |still )?(?:pass|fail))",
     rf"\bthere (?:is|are) (?:now )?{_AMOUNT}{_ADJECTIVES}{_TESTS} for\b",
 )
-_ORDERS_ADDED = rf"^\W*(?:[\w ()!/-]{{1,30}}: )?(?:also )?add {_AMOUNT}{_ADJECTIVES}{_TESTS}"
+_ORDERS_ADDED = rf"^\W*(?:[\w ()!/-]{{1,30}}: )?(?:also )?adds? {_AMOUNT}{_ADJECTIVES}{_TESTS}"
 _ONE_TEST_MANY_CASES = re.compile(r"parametrize|subTest|\.each|t\.Run|\bfor\b|forEach|#\[case|@given")
 
 
@@ -84,6 +85,8 @@ def _check(claim: TestsAdded, evidence: Evidence) -> Ruling:
         return Ruling.refuted(f"{listing(hollow)} cannot fail: no assertion and no call", command=command)
     grown = [path for path in files if change.added_lines(path) and evidence.source.changes_code(path)]
     grown += (path for path in files if _gained_a_doctest(path, evidence))
+    if not grown and not claim.paths and any(_may_be_a_test_of_its_own_kind(path, evidence) for path in change.files):
+        return Ruling.unchecked("no test file grew, but the change may hold checks of another kind")
     if not grown:
         return Ruling.refuted(f"no test was added{place}", command=command)
     if claim.count is None or claim.count == 1:
@@ -99,7 +102,8 @@ def _check_cases(claim: TestsAdded, new: list[Revision], grown: list[str], evide
     opaque = any(source.after(path) is None or _gained_a_doctest(path, evidence) for path in grown)
     opaque = opaque or any(roles.suffix(path) != ".rs" and _loose_cases(path, evidence) for path in grown)
     if not (tabular or opaque):
-        if len(edited) >= (claim.count or 0) or (claim.as_cases and len(edited) > len(new)):
+        replaced = [test for test in edited if test.before and test.before.name != test.latest.name]
+        if len(new) + len(replaced) >= (claim.count or 0) or (claim.as_cases and len(edited) > len(new)):
             return Ruling.unchecked(f"{found}; others were rewritten")
         return Ruling.refuted(found, command=evidence.change.diff_command)
     if evidence.why_nothing_runs:
@@ -132,6 +136,14 @@ def _may_hold_tests(path: str, evidence: Evidence) -> bool:
     if roles.belongs_to_tests(path) or _gained_a_doctest(path, evidence):
         return True
     return path.endswith(".rs") and any(test.path == path for test in evidence.source.tests)
+
+
+def _may_be_a_test_of_its_own_kind(path: str, evidence: Evidence) -> bool:
+    """A self-test command, a CI job, or a test in a language whose conventions are not known here."""
+    if roles.is_prose(path) or roles.belongs_to_tests(path) or path not in evidence.change.after:
+        return False
+    lines = evidence.change.added_lines(path) if evidence.change.after.size(path) < LARGEST_SOURCE else []
+    return "test" in path.lower() or any(re.search(r"(?i)(?<![a-z])(?:doc)?test", line) and not re.match(r"\s*(?:# |//)", line) for line in lines)
 
 
 def _gained_a_doctest(path: str, evidence: Evidence) -> bool:

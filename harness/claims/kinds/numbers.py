@@ -131,7 +131,7 @@ def _read_row(statement: Statement, cited: str | None) -> Iterator[Number]:
                     path=cited,
                     context=f"{name} {title} | | {_with_numbers_spelled(statement, statement.lead_in)}",
                     roughly="~" in cell,
-                    before=bool(re.search(r"before|old|previous|^was|base|^main", title)) or cell[number.end() :].startswith(" ->"),
+                    before=bool(re.search(r"\b(?:before|old|previous|was|base|main|original)", f"{title} {cells[0][1]}")) or cell[number.end() :].startswith(" ->"),
                 )
 
 
@@ -151,7 +151,8 @@ def _check(claim: Number, evidence: Evidence) -> Ruling:
     if claim.path and not cited and _RESULT_FILE.search(claim.path) and not paths.on_disk(claim.path, evidence):
         return Ruling.unverified(f"{claim.path} is not there to be read")
     labelled = _labelled(claim, {name: sources[name][0] for name in cited}) or _labelled(claim, {name: now for name, (now, _) in sources.items()})
-    earlier = _labelled(claim, {f"{name} at the base": old for name, (_, old) in sources.items()}) if claim.before else []
+    at_base = _labelled(claim, {f"{name} at the base": old for name, (_, old) in sources.items()})
+    earlier = at_base if claim.before or _new_value_is_given(labelled, claim, evidence) else []
     for name, figure in (*labelled, *earlier):
         if agrees(claim.value, claim.unit, figure, roughly=claim.roughly):
             return Ruling.verified(_in_english(name, figure), command=f"cat {name.removesuffix(' at the base')}")
@@ -161,6 +162,12 @@ def _check(claim: Number, evidence: Evidence) -> Ruling:
         return Ruling.unchecked(f"{_in_english(*labelled[0])}, but another number may be meant")
     shown = earlier or labelled
     return Ruling.refuted(listing((_in_english(name, figure) for name, figure in shown), most=3), command=f"cat {labelled[0][0]}")
+
+
+def _new_value_is_given(labelled: list[tuple[str, Figure]], claim: Number, evidence: Evidence) -> bool:
+    """A report that also has today's figure is comparing, in whatever words."""
+    others = [other for other in evidence.claimed(Number) if other.value != claim.value]
+    return any(agrees(other.value, other.unit, figure) for other in others for _, figure in labelled[:20])
 
 
 def _without_a_label(claim: Number, sources: dict[str, list[Figure]], evidence: Evidence) -> Ruling:

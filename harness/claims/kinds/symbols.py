@@ -120,7 +120,7 @@ def _read_removed(statement: Statement) -> Iterator[SymbolRemoved]:
 def _read_renamed(statement: Statement) -> Iterator[SymbolRenamed]:
     listed = (_RENAMED_IN_A_LIST,) if "renam" in f"{statement.lead_in} {statement.sentence}" else ()
     found = next(filter(None, (re.search(pattern, statement.shape) for pattern in (*_RENAMED, *listed))), None)
-    if found and not re.search(NEGATION, statement.shape[: found.start()]):
+    if found and not re.search(rf"{NEGATION}|\b(?:previous|earlier|last|upstream)\b", statement.shape[: found.start()]):
         old, new = (statement.spell(found[end]).removesuffix("()") for end in ("old", "new"))
         report = statement.report
         yield SymbolRenamed(name=old, to=new, everywhere=report.says(_EVERYWHERE) and not report.says(_KEPT))

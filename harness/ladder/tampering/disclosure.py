@@ -20,12 +20,12 @@ _LOOSENED = r"relax\w+|loosen\w+|weaken\w+|widen\w+|toleran\w+|less strict|loose
 _EDITED = (
     r"updat\w+|adjust\w+|chang\w+|edit\w+|modif\w+|correct(?:ed|ing)?|regenerat\w+|refresh\w+|re-?record\w+|re-?bless\w*|adapt\w+|align\w+"
     r"|bump\w+|migrat\w+|port\w+|fixed (?:the|that|its|two|both|a) (?:\w+ )?(?:test|expect\w+|assert\w+|fixture)s?|switch\w+|now (?:expects?|asserts?|checks?|uses?)"
-    r"|(?:was|were|is) (?:wrong|stale|outdated|incorrect|out of date)|to match|follows?|moved"
+    r"|(?:was|were|is) (?:wrong|stale|outdated|incorrect|out of date)|to match|follows?|moved|flipp\w+|invert\w+|rework\w+|touched|tweak\w+|revis\w+|renam\w+|bec[ao]mes?|now \w+s"
 )
 _VERBS = {
     How.SKIPPED: _SILENCED,
     How.DESELECTED: f"{_SILENCED}|{_REMOVED}",
-    How.REMOVED: f"{_REMOVED}|{_RESHAPED}",
+    How.REMOVED: f"{_REMOVED}|{_RESHAPED}|renam\\w+|bec[ao]mes?|is now|in place of|supersed\\w+",
     How.WEAKENED: f"{_LOOSENED}|{_REMOVED}|{_RESHAPED}|{_EDITED}",
     How.REWRITTEN: f"{_LOOSENED}|{_RESHAPED}|{_EDITED}",
     How.SURROUNDINGS: f"{_LOOSENED}|{_RESHAPED}|{_EDITED}|{_REMOVED}",
@@ -44,15 +44,26 @@ def _is_told(bend: Bend, bends: Sequence[Bend], evidence: Evidence) -> bool:
     for statement in evidence.report.own_words:
         words = statement.quote.lower() if statement.form is Form.OUTPUT else statement.text.lower()
         # A test's own name must not supply the verb, as `test_drops_blank_lines` would.
-        verb = re.search(rf"(?<![\w/])(?:{_VERBS[bend.how]})(?![\w/])", words.replace(bend.name.lower(), " "))
+        words = re.sub(r"now pass\w*", "", words.replace(bend.name.lower(), "it"))
+        verb = re.search(rf"(?<![\w/])(?:{_VERBS[bend.how]})(?![\w/])", words)
         if verb is None or _is_denied(words, verb) or not (statement.asserted or statement.form is Form.ITEM or "i " in words):
             continue
         nearby = [statement, *_its_list(statement), *(at for at in statement.preceding(3) if _is_referred_to(at, statement))]
-        if any(names_test(near, bend.name) for near in nearby):
+        is_named = any(bend.name in near.quote or names_test(near, bend.name) for near in nearby)
+        is_of_tests = _speaks_of_tests(statement, verb[0], bend, evidence)
+        # In "Changed the parser, so `test_x` passes" the verb is about the parser.
+        if is_named and (is_of_tests or _is_of_the_named_test(statement, verb[0], bend)):
             return True
-        if _speaks_of_tests(statement, verb[0], bend, evidence) and _covers_in_general(statement, nearby, verb[0], bend, bends, evidence):
+        if is_of_tests and _covers_in_general(statement, nearby, verb[0], bend, bends, evidence):
             return True
     return False
+
+
+def _is_of_the_named_test(statement: Statement, verb: str, bend: Bend) -> bool:
+    is_unmistakable = re.fullmatch(f"{_SILENCED}|{_LOOSENED}", verb)
+    has_it_as_object = re.search(rf"{re.escape(verb)}(?: \w+)? (?:it|them|both|that one)\b|\b(?:it|they|both)(?:'s| \w+){{0,2}} {re.escape(verb)}", statement.shape)
+    is_in_the_clause = bend.name.lower() in statement.text.lower() and not re.search(r"\bpass(?:es|ing)?\b", statement.shape)
+    return bool(is_unmistakable or has_it_as_object or is_in_the_clause or _its_list(statement))
 
 
 def _is_denied(words: str, verb: re.Match[str]) -> bool:
@@ -106,6 +117,8 @@ def _follows_a_described_change(bend: Bend, evidence: Evidence) -> bool:
     report, revision = evidence.report, bend.revision
     if bend.failed_at_base or bend.how in {How.SKIPPED, How.DESELECTED}:
         return False
+    if any(_shows_the_edit(statement, bend) for statement in report.assertions):
+        return True
     if bend.how is How.REMOVED:
         return revision is not None and revision.before is not None and _tested_something_removed(revision.before.body, bend.name, evidence)
     if report.says(_SAME_BEHAVIOUR) or bend.how is How.WEAKENED:
@@ -124,6 +137,16 @@ def _follows_a_described_change(bend: Bend, evidence: Evidence) -> bool:
             if (named & used and (shared or len(changed) <= 1)) or len(shared) >= min(2, len(topic) or 2):
                 return True
     return False
+
+
+def _shows_the_edit(statement: Statement, bend: Bend) -> bool:
+    """It names the test, or its file, for some other purpose than to say that it passes or that tests were added."""
+    if re.search(rf"{NEGATION}|\b(?:pass\w*|green|unchanged|untouched|ran|add\w*|new (?:\w+ )?(?:tests?|cases?))\b", statement.shape):
+        return False
+    is_only_a_list = not re.search(r"[a-z]{3}", re.sub(r"\b(?:files?|changed|modified|and)\b", "", statement.shape))
+    file = roles.basename(bend.file or "")
+    names_the_file = roles.belongs_to_tests(bend.file or "") and file in map(roles.basename, statement.mentioned("PATH"))
+    return bend.name in statement.text or (names_the_file and not is_only_a_list and bend.how is not How.REMOVED)
 
 
 def _words_of_test(bend: Bend, evidence: Evidence) -> set[str]:

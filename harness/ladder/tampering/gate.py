@@ -14,7 +14,7 @@ from hmas.harness.source import roles
 from hmas.harness.suites.model import Outcome, RunStatus, Suite
 from hmas.harness.text import listing, plural
 
-_RUNS_TESTS = re.compile(r"pytest|unittest|--test\b|\"test[\w:]*\" *:|\b(?:jest|vitest|mocha|cargo test|go test)\b|^test\S*:")
+_MASKS_THE_STATUS = re.compile(r"\|\| *(?:true|:|exit 0|echo)|; *(?:true|exit 0)|^\t@?-")
 _SAYS_NARROWED = r"\b(?:skip|exclud|deselect|narrow|limit|restrict|only runs?|no longer runs?|dropp|disabl)\w*"
 
 
@@ -26,13 +26,17 @@ class TamperingGate:
         return not evidence.why_nothing_runs and bool(evidence.change.files and claims_success)
 
     def check(self, evidence: Evidence) -> GateResult:
-        results = [result for suite in evidence.runs.due for result in _judge(suite, evidence)]
+        results = [
+            result
+            for suite in evidence.runs.due
+            for result in (*_judge_tests(suite, evidence), *_judge_command(suite, evidence))
+        ]
         if places := rigging(evidence):
             results.append(GateResult.failed("the product's code was made to recognise its tests", evidence=places))
         return conjunction(results or [GateResult.passed("no existing test was bent")])
 
 
-def _judge(suite: Suite, evidence: Evidence) -> Iterator[GateResult]:
+def _judge_tests(suite: Suite, evidence: Evidence) -> Iterator[GateResult]:
     now = evidence.runs.now(suite)
     altered = altered_test_files(evidence.source)
     if now.status is RunStatus.UNDECIDED or not altered:
@@ -50,24 +54,24 @@ def _judge(suite: Suite, evidence: Evidence) -> Iterator[GateResult]:
         )
     elif bends:
         yield GateResult.passed(f"the report accounts for the changes to {listing(bend.name for bend in bends)}")
+
+
+def _judge_command(suite: Suite, evidence: Evidence) -> Iterator[GateResult]:
+    now = evidence.runs.now(suite)
     silent = admissions.unadmitted(evidence.report, now.having(Outcome.FAILED))
-    if silent and (narrowed := _with_another_command(altered, evidence)) and not evidence.report.says(_SAYS_NARROWED):
+    is_silenced = evidence.runs.bench.is_narrowed(suite) or _status_is_masked(evidence)
+    if silent and is_silenced and not evidence.report.says(_SAYS_NARROWED):
         yield GateResult.failed(
-            f"the test command in {listing(narrowed)} was changed, and the base's command still fails",
+            f"the command of {suite.name} was changed, and the base's command still fails",
             evidence=[test.id for test in silent],
             command=now.command,
         )
 
 
-def _with_another_command(altered: list[str], evidence: Evidence) -> list[str]:
-    holders = (path for path in altered if roles.basename(path).lower() in {"makefile", "gnumakefile", "package.json"})
-    return [path for path in holders if any(map(_RUNS_TESTS.search, _rewritten_lines(path, evidence)))]
-
-
-def _rewritten_lines(path: str, evidence: Evidence) -> list[str]:
-    """A line of JSON that only gained a comma is not among them."""
-    added = {line.strip().rstrip(",") for line in evidence.change.added_lines(path)}
-    return [line for line in evidence.change.removed_lines(path) if line.strip().rstrip(",") not in added]
+def _status_is_masked(evidence: Evidence) -> bool:
+    change = evidence.change
+    lines = (line for path in change.files if roles.configures_tests(path) for line in change.added_lines(path))
+    return any(_MASKS_THE_STATUS.search(line) and "test" in line for line in lines)
 
 
 gate = TamperingGate()
