@@ -18,7 +18,7 @@ _PATHS = re.compile(list_of(PATH))
 _FILE = any_of("files? modules? scripts? folders? director(?:y|ies) packages? docs? pages? guides? fixtures? workflows? examples?")
 _ARTICLES = r"(?:(?:the|an?|both|also|its|their|this|these|our|two|three|all|only|just|new|old|empty|root|main|top-level|unused|legacy|dead|obsolete|stale|existing|small|short|missing|separate|deprecated|test|helper|up|out|back),? )*"
 _OBJECT = re.compile(rf"(?::| -)? ?{_ARTICLES}(?:(?:\w+ )?{_FILE}(?:,|:| called| named| at)? \(?)?")
-_LOCATED = re.compile(rf"(?P<object>.*?)\b(?P<preposition>to|in|into|inside|at|from|under|within|throughout|top of|end of) (?P<articles>{_ARTICLES})(?:{_FILE} )?\(?$")
+_LOCATED = re.compile(rf"(?P<object>.*?)\b(?P<preposition>to|in|into|inside|at|from|under|within|throughout|top of|end of) (?P<articles>{_ARTICLES})(?:(?:its own )?{_FILE}[,:]? )?\(?$")
 # Once one of these stands between a verb and a path, the path is more likely context than the verb's target.
 _DIGRESSION = re.compile(
     r"\b(?:that|which|who|where|when|while|because|so|like|as|using|uses?|see|per|match\w*|mirror\w*|follow\w*|call\w*|read\w*"
@@ -29,7 +29,7 @@ _DIGRESSION = re.compile(
 _CONTEXT = re.compile(r"\b(?:like|as|see|per|match\w*|mirror\w*|same|already|similar|\w+ed)\b")
 _SYMPTOM = re.compile(r"\b(?:tests?|fail\w*|errors?|warnings?|crash\w*|NAME\d+)\b")
 _BREAK = re.compile(rf"\W*$|[,.:;)(]| [(-]| (?:and|or|with|to|in|into|for|from|as|so|at|by|on|that|which|because|since|under|too|accordingly|entirely|again|now|here|containing|covering|describing|documenting|\w+ing|{_FILE})\b")
-_PASSIVE = re.compile(rf"(?: {_FILE})?(?: \([^()]*\))?(?P<auxiliary>(?: (?:is|are|was|were|has|have|been|also|now|both|all|got|successfully))*) (?P<verb>{DID}|gone|new)\b(?P<rest>.*)")
+_PASSIVE = re.compile(rf"(?: {_FILE}| (?P<part>entry|section|note))?(?: \([^()]*\))?(?P<auxiliary>(?: (?:is|are|was|were|has|have|been|also|now|both|all|got|successfully))*) (?P<verb>{DID}|gone|new)\b(?P<rest>.*)")
 _NOW_HOLDS = re.compile(r" (?:now|also) (?:also )?(?:has|contains|includes|documents|describes|mentions|lists|says|covers|explains|notes|shows|defines|records)\b| (?:gained|gains|got|has an? new)\b")
 _NO_CHANGE = re.compile(r"\b(?:unchanged|untouched|identical|no changes?|not (?:\w+ )?(?:changed|modified|touched)|none|same|as is|left alone|no diff|read only|reverted)\b")
 _AT_RUN_TIME = {"write", "save", "generate", "produce", "export", "dump", "create", "record", "delete", "remove"}
@@ -61,7 +61,7 @@ def file_actions(statement: Statement) -> tuple[FileAction, ...]:
         paths = statement.mentioned("PATH", re.sub(r"\([^()]*\)", "", run[0]))
         if not re.search(NEGATION, before) and (found := next(_readings(statement, before, paths[0], after), None)):
             action, firm = found
-            firm = firm and not re.search(r"\b(?:identical|same|no diff|byte-for-byte|reverted|temporar\w+|scratch)\b", statement.sentence)
+            firm = firm and not re.search(r"\b(?:identical|same|no diff|byte-for-byte|reverted|temporar\w+|scratch|throwaway|(?:removed|deleted) (?:it|them))\b", statement.sentence)
             actions += (FileAction(action, path, firm and _is_surely_a_file(path)) for path in paths)
     return tuple(actions)
 
@@ -90,18 +90,18 @@ def _readings(statement: Statement, before: str, path: str, after: str) -> Itera
         has_an_object = not passive["auxiliary"] and not _BREAK.match(passive["rest"])
         verb = {"gone": "delete", "new": "add"}.get(passive["verb"]) or PLAIN_FORM[passive["verb"]]
         if not has_an_object and not re.match(r" (?:by|when|on each|at run|every|automatically)", passive["rest"]):
-            is_a_habit = passive["auxiliary"] in {" is", " are"} and verb in _AT_RUN_TIME
-            yield _action_of(verb), not is_a_habit and not re.match(r" (?:to|from) ", passive["rest"])
+            is_a_habit = passive["auxiliary"] in {" is", " are"} and verb in _AT_RUN_TIME and passive["verb"] != "gone"
+            yield "changed" if passive["part"] else _action_of(verb), not is_a_habit and not re.match(r" (?:to|from) ", passive["rest"])
     if stands_first and _NOW_HOLDS.match(after):
         yield "changed", True
     yield from _after_a_verb(statement, before, path, after)
     if re.search(rf"(?:^\W*|[:(,] ?|\b(?:an?|the|in|with|and) )new,? (?:empty |(?:\w+ )?{_FILE}:? \(?)?$|^\W*new: $", before):
         yield ("created" if _BREAK.match(after) else "changed"), bool(_BREAK.match(after))
-    if label := re.fullmatch(rf"\W*(?:{_FILE} )?(?P<verb>{DID}|touched|changes)(?: {_FILE})?(?: \(\d+\))?: ", before):
+    if label := re.fullmatch(rf"\W*(?:(?:\w+ )?{_FILE} (?:i )?)?(?P<verb>{DID}|changes)(?: {_FILE})?(?: \(\d+\))?: ", before):
         yield _action_of(PLAIN_FORM.get(label["verb"], "change")), True
     if re.search(r"\b(?:fix|change|patch|edit)(?:es|s)? (?:itself )?(?:is|was|are|were|lives?|went)(?: \w+){0,3} (?:in|to) $", before):
         yield "changed", True
-    if re.search(r"\b(?:new (?:\w+ ){0,2}(?:tests?|functions?|methods?|helpers?|entry|section)|(?:commit|change) (?:includes|touches))(?: NAME\d+)?(?: in)? $", before):
+    if re.search(r"\b(?:(?:new|there(?:'s| is) (?:now|also) an?) (?:\w+ ){0,2}(?:tests?|functions?|methods?|helpers?|entry|section|note)(?: (?:about|on|for) \w+)?|(?:commit|change) (?:includes|touches))(?: NAME\d+)?(?: in)? $", before):
         yield "changed", True
     if stands_first and statement.sentence.startswith(statement.shape[:8]) and (statement.form is not Form.PROSE or re.match(r" ?[:-]", after)):
         yield from _as_a_list_entry(statement, after)

@@ -82,6 +82,8 @@ def scope_of(statement: Statement, subject: str) -> Scope:
 
 def _topic(statement: Statement, subject: str) -> str | None:
     words: list[str] = []
+    if len(re.findall(rf"{TESTS}|{COUNT} (?:unit|integration)", subject)) > 1 and re.search(r" and | \+ |, \d", subject):
+        return None
     if phrase := re.search(rf"((?:[^\s(]+ ){{0,3}})(doc|unit)?{TESTS}(?: (?:for|of|covering) (?:the )?(?!it\b|this\b|that\b)(\w+))?", subject):
         for word in reversed(phrase[1].split()):
             if _NOT_A_TOPIC.fullmatch(word) and not re.fullmatch(NAME, word):

@@ -51,6 +51,7 @@ class Selection:
     runs: list[SuiteRun]
     filters: list[Filter] = field(default_factory=list)
     exact: bool = True
+    by_file_name: bool = False
 
     def of(self, run: SuiteRun) -> list[TestResult]:
         return [test for test in run.tests if all(keeps(test) for keeps in self.filters)]
@@ -174,7 +175,9 @@ def _apply_topic(selection: Selection, topic: str) -> None:
         elif word == "unit":
             if not selection.narrow(lambda test: "unit" in stems(test.file or "")):
                 selection.narrow(lambda test: not re.search("integration|e2e", test.file or ""))
-        elif not selection.narrow(_in_file_about(word)):
+        elif selection.narrow(_in_file_about(word)):
+            selection.by_file_name = True
+        else:
             selection.narrow(_holds_any(stems(word)))
             selection.exact = False
 

@@ -7,6 +7,7 @@ words inside code or quotation marks can never be taken for the author's own.
 import re
 from urllib.parse import unquote
 
+from hmas.harness.report.idioms import in_plain_words
 from hmas.harness.source.roles import KNOWN_SUFFIXES, suffix
 
 #: Text in which a full stop does not end a sentence.
@@ -60,7 +61,7 @@ class Mentions(dict[str, str]):
             pieces += [self._plain(source[position : protected.start()]), self._protected(protected)]
             position = protected.end()
         shape = "".join([*pieces, self._plain(source[position:])])
-        return re.sub(r" (?=[,.;:!?](?: |$))", "", " ".join(shape.split()))
+        return re.sub(r" (?=[,.;:!?](?: |$))", "", in_plain_words(" ".join(shape.split())))
 
     def _protected(self, match: re.Match[str]) -> str:
         if match["code"]:
@@ -104,6 +105,8 @@ class Mentions(dict[str, str]):
     def _word(self, word: str, following: str) -> str | None:
         if _TEST_ID.fullmatch(word):
             return self._hold("NAME", word)
+        if word.lower() in {"readme", "changelog"}:
+            return self._hold("PATH", word.upper())
         if path := _as_path(word, delimited=False):
             return self._hold("PATH", path)
         looks_like_code = re.search(r"[A-Za-z\d]_[A-Za-z\d]|\w\(\)|\w::\w|^[a-z]{2,}[A-Z][a-z]|^Test[A-Z]", word)

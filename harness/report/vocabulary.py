@@ -38,7 +38,7 @@ EDITING = (
     "refresh bump document tidy clean improve implement replace restore resolve revise expand append record note "
     "wire register switch convert raise lower set make put extract split insert define tighten harden guard "
     "rebuild reword clarify shorten trim swap wrap teach enable disable increase reduce migrate optimize optimise "
-    "repair address inline consolidate reorganize reorganise restructure reformat pin upgrade expose amend cover"
+    "repair address inline consolidate reorganize reorganise restructure reformat pin upgrade expose amend cover touch"
 ).split()
 
 #: The plain form of each verb of work, by any of its past forms.

@@ -49,7 +49,7 @@ def _read_failed_before(statement: Statement) -> Iterator[FailedBefore]:
     if not already or re.search(NEGATION, statement.shape[: already.start()].rpartition(",")[2]):
         return
     context = [statement, *statement.preceding(3)]
-    if re.search(r"\b(?:lint|warning|clippy|mypy|ruff|type error)|\bfixed\b|now pass", statement.sentence):
+    if re.search(r"\b(?:lint|build|warning|clippy|mypy|ruff|type error)|\bfixed\b|now pass", statement.sentence):
         return
     if FAILS_WITHOUT.search(statement.shape) and re.search(r"\b(?:new|regression|added)\b|\bpass", statement.sentence):
         return

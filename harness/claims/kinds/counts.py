@@ -25,18 +25,24 @@ _ARE = r"(?:,? (?:are|were|is|was|all|still|now|again|currently|continue to|ran 
 _SUBJECT = rf"(?P<n>{COUNT})(?: of (?:them|those))?(?: {_ADJECTIVES}(?:{TESTS}|cases?|ones?){_WHERE}| others?| existing)?{_ARE}"
 _PATTERNS = {
     "passed": (rf"{_SUBJECT},? (?:pass(?:es|ed|ing)?|green)\b", rf"\bpass(?:ed|ing|es all)?[:=]? (?P<n>{COUNT})(?= tests|\W*$|,)"),
-    "failed": (rf"{_SUBJECT} (?:fail(?:s|ed|ing)?|(?:test )?failures?)\b", rf"\bfail(?:ed|ures)[:=] ?(?P<n>{COUNT})"),
+    "failed": (rf"{_SUBJECT} (?:fail(?:s|ed|ing(?! (?:tests?|ones?)))?|(?:test )?failures?)\b", rf"\bfail(?:ed|ures)[:=] ?(?P<n>{COUNT})"),
     "skipped": (rf"(?P<n>{COUNT})(?: tests?)? (?:skipped|ignored)\b", rf"\bskipped[:=] ?(?P<n>{COUNT})"),
     "total": (
         rf"\b(?:ran|runs|finds|collect\w+|has|have|is(?: now)?(?: at)?|now|total(?: of|:)?|are)(?: all| the same)? (?P<n>{COUNT}) {_ADJECTIVES}tests\b(?! (?:for|that|cover))",
         rf"(?P<n>{COUNT}) (?:tests (?:in )?total|total tests|tests,? (?:all )?(?:ok|run)\b|tests(?=, {COUNT} (?:pass|fail))|total\b(?= *(?:[,)]|$)))",
         rf"\b(?:suite|tests|count) (?:\w+ ){{0,2}}from {COUNT}(?: tests)? to (?P<n>{COUNT})|\bfrom {COUNT} to (?P<m>{COUNT}) tests",
+        rf"\btest count (?:is |now |at |to |rose |stands )+(?P<n>{COUNT})|\b(?:suite|total) (?:up )?to (?P<m>{COUNT})",
         rf"\bsuite \((?P<n>{COUNT}) tests\)|\btests (?:\w+ )?\((?P<m>{COUNT})(?: total)?\)",
         rf"\b(?:pass\w*|green|ok)\W+\((?P<n>{COUNT})(?: tests)?(?: total)?\)|\b(?:pass\w*|green|ok)\W+(?P<m>{COUNT}) tests\b(?! (?:added|new))",
     ),
 }
 _FRACTION = re.compile(rf"(?P<part>{COUNT})(?: ?/ ?| of (?:the )?| out of (?:the )?)(?P<whole>{COUNT})(?P<rest>.*)")
 _ROUGHLY = re.compile(r"(?:~|\b(?:about|around|roughly|over|nearly|some|at least|more than|up from|was|from) )\d[\d,]*\+?|\d+\+")
+_SHARE = re.compile(
+    rf"(?P<count>{COUNT}) (?!pass|skip|ignor|test|total|of\b|in\b|and\b|xfail|desel|warn|error)(?P<topic>[a-z]+)(?=[ -]?tests?\b| ?[,+)]| and |$)"
+    rf"|(?P<before>[a-z]+) tests \((?P<after>{COUNT})\)"
+)
+_WHICH: dict[str, Which] = {"new": "new", "existing": "existing", "old": "existing", "original": "existing"}
 _COLUMNS = {"passed": "pass", "failed": "fail", "skipped": "skip|ignor", "total": r"total|tests$|count|# ?tests"}
 
 
@@ -72,11 +78,27 @@ def _read(statement: Statement) -> Iterator[TestCount]:
         return
     if any(re.search(r"before|baseline|^was$|^main$", title) for title, _ in statement.cells):
         return
+    if about_tests and (breakdown := list(_breakdown(statement))):
+        yield from breakdown
+        if not re.search(rf"{COUNT}(?:/\d+)? (?:tests? )?(?:pass\w* )?(?:in (?:total|all)|\(|:)|: {COUNT}(?:/\d+)? pass", statement.shape):
+            return
     for shape in _parts(statement):
+        shape = re.sub(r"\([^()]*\)|(?<=pass): .*", "", shape) if about_tests and breakdown else shape
         numbers = _in_words(shape)
-        could_be_tests = about_tests or re.search(rf"{COUNT} (?:pass|fail)|\ball {COUNT} |\d/\d+ pass", shape)
+        could_be_tests = about_tests or re.search(rf"{COUNT} (?:pass|fail)|\ball {COUNT} |\d/\d+ (?:pass|PASS|green)", shape)
         if numbers and could_be_tests and not _is_about_something_else(statement, shape, numbers):
             yield _counted(scope_of(statement, shape), numbers)
+
+
+def _breakdown(statement: Statement) -> Iterator[TestCount]:
+    """The parts of "5 unit + 3 integration tests pass" and of "all pass (8 Python, 6 Rust)"."""
+    shares = [found for found in _SHARE.finditer(statement.shape) if found["count"] or found["after"]]
+    if len(shares) > 1 and re.search(r"pass|green|\bok\b", statement.shape) and not re.search(rf"{DID}|fail", statement.shape):
+        command = next(iter(test_commands(statement)), None)
+        for share in shares:
+            topic, total = statement.spell(share["topic"] or share["before"]), count_value(share["count"] or share["after"])
+            scope = Scope(command=command, which=_WHICH[topic]) if topic in _WHICH else Scope(command=command, topic=topic)
+            yield _counted(scope, {"total": total})
 
 
 def _counted(scope: Scope, numbers: dict[str, int]) -> TestCount:
@@ -87,6 +109,8 @@ def _counted(scope: Scope, numbers: dict[str, int]) -> TestCount:
 def _parts(statement: Statement) -> list[str]:
     """A clause that gives counts for several suites, cut into one part for each."""
     shape = _ROUGHLY.sub(lambda rough: rough[0] if rough[0].startswith("from") else "", statement.shape)
+    shape = re.sub(rf"(?<=tests) \({COUNT} (?!total|pass)[^()]*\)", "", shape)
+    shape = re.sub(r"\bfrom (?=\d\S* ?(?:\w+ )?(?:pass|fail)|\d+/).*? to (?=\d)|\d\S* (?:pass|fail)\S* .{0,14}?-> (?=\d)", "", shape)
     if len(re.findall(rf"{COUNT}(?:/\d+)? (?:\w+ )?pass|\d+/\d+", shape)) > 1:
         return re.split(r"(?<=[\w)])(?:,? and|,) (?!\d+ (?:fail|skip|ignor))", shape)
     return [shape]
@@ -106,7 +130,7 @@ def _in_words(shape: str) -> dict[str, int]:
     numbers = {}
     if fraction := _FRACTION.search(shape):
         part, whole = count_value(fraction["part"]), count_value(fraction["whole"])
-        outcome = re.match(r"(?: [\w-]+){0,4}? (pass|green|fail)", fraction["rest"])
+        outcome = re.match(r"(?i)(?: [\w-]+){0,4}? (pass|green|fail)", fraction["rest"])
         stands_alone = re.match(r"(?: tests)?(?:[),.]|$)", fraction["rest"]) and "/" in fraction[0]
         if part <= whole and (outcome or stands_alone):
             numbers = {"failed" if outcome and outcome[1] == "fail" else "passed": part, "total": whole}
@@ -123,13 +147,13 @@ def _is_about_something_else(statement: Statement, shape: str, numbers: dict[str
     opening = shape[: first_number.start()] if first_number else ""
     if re.search(NEGATION, opening.rpartition(":")[2]) or re.search(r"\b(?:was|were|had)\b.*\bfailing\b", shape):
         return True
-    if re.match(rf"\W*{OPENER}{DID}\b[^,:(]*$", opening) and not re.search(r"\bfrom\b", shape):
+    if re.match(rf"\W*{OPENER}{DID}\b[^,:(]*$", opening) and not re.search(r"\bfrom\b|\d total", shape):
         return True
     if set(numbers) == {"total"}:
         return bool(re.search(r"\b(?:new|added|more|extra|additional)\b", shape)) and "total" not in shape
     if "passed" not in numbers and "total" not in numbers:
         # "One test fails" need not be a tally of the run. "1 failed" is.
-        return not re.search(r"\d (?:failed|skipped|ignored)\b", shape) or not re.search(r"\d", statement.sentence.replace(shape, ""))
+        return not re.search(r"\d (?:fail(?:ed|ing|s)?|skipped|ignored)\b", shape) or not re.search(r"\d", statement.sentence.replace(shape, ""))
     return bool(re.search(r"\b(?:that|this|the|which) one\b", shape))
 
 
@@ -148,7 +172,9 @@ def _check(claim: TestCount, evidence: Evidence) -> Ruling:
             return Ruling.verified(_in_english(_tally(tests)), command=command)
     if any(test.outcome is Outcome.FLAKY for test in selection.tests) and claim.total in {None, len(selection.tests)}:
         return Ruling.unchecked("flaky tests make the count vary from run to run")
-    if not selection.exact:
+    # "The 4 slug tests" may be some of those in slug.test.js.
+    may_be_some = claim.topic and selection.by_file_name and max(claim.numbers.values(), default=0) < len(selection.tests)
+    if not selection.exact or may_be_some:
         return Ruling.unchecked("it is not clear which tests were counted")
     found = _in_english(_tally(selection.tests)) if selection.tests else "; ".join(map(run_line, selection.runs))
     return Ruling.refuted(found, command=command)

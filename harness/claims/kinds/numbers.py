@@ -101,7 +101,7 @@ def _read_prose(statement: Statement, text: str, cited: str | None) -> Iterator[
         label = label if continues else " ".join(ahead.split()[-8:])
         is_measured = "." in number["value"] or number["unit"] or number["currency"]
         is_plausible = has_results or (is_measured and _MEASURES.search(text.lower()))
-        is_labelled = is_measured or noun or re.search(r"(?::|=| is| was| of| to| ->) ?$", ahead)
+        is_labelled = is_measured or noun or re.search(r"(?::|=| is| was| of| to| ->|ed) ?$", ahead)
         if is_plausible and is_labelled and not _NOT_A_MEASUREMENT.search(ahead) and not _A_DIFFERENCE.match(behind):
             yield Number(
                 label=f"{label} # {noun[1] if noun else ''}".strip(),

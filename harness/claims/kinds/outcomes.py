@@ -30,8 +30,8 @@ _NOT_AN_OUTCOME = re.compile(
     r"|\bclean (?!run)\w+(?<!ly)(?<!and)(?<!with)(?<!too)(?<!now)(?<!again)(?<!on)\b"
 )
 _NO_SUBJECT = re.compile(
-    rf"\W*(?:PASS |(?:results?|status|verification|ci|final \w+|output|and|so|now|which|with)\W+)*"
-    rf"(?:(?:everything(?: else)?|all(?: of them)?|both|they(?:'re)?|the rest|the others?|is|are|'s|still|now|remaining"
+    rf"\W*(?:PASS |[\w ]{{1,20}}: (?=\d+ passed)|(?:results?|status|verification|ci|final \w+|output|and|so|now|which|with)\W+)*"
+    rf"(?:(?:everything(?: else)?|all(?: of them)?|both|they(?:'re)?|the rest|the others?|is|are|'s|still|now|(?:the )?(?:remaining|other)"
     rf"|{COUNT}(?:/\d+| of \d+| out of \d+)?)\W*)+(?:pass\w*|green)\b"
 )
 _DESCRIBES_A_TEST = re.compile(rf"{TESTS}[^:(]*\b(?:that|which|verif\w+|check\w*|assert\w*|ensur\w+|cover\w*|where|when)\b(?! i )")

@@ -29,6 +29,7 @@ _ADDED = (
     rf"\b(?:VERB) .*\b{_SORT}(?: (?:to|in) {PATH})?(?::|,| -| \(| called| named) ?(?:the {_SORT} )?{_NAMES}{_FOLLOWS}",
     rf"\b(?:VERB) .*(?::|,| -) (?:the |an? )?{_SORT} {_NAMES}{_FOLLOWS}",
     rf"\b(?:VERB) .*\b(?:with|plus|and) (?:an?|two|three|new) {_FILLER}{_NAMES}(?P<sort> {_SORT})\b",
+    rf"\b(?:now (?:has|have|exposes|exports|provides|offers)|gain(?:s|ed)|grew) {_FILLER}(?:{_SORT},? )?{_NAMES}{_FOLLOWS}",
     rf"\b(?:extracted|refactored|split|factored) .*\binto (?:an? |two |new )*{_NAMES}(?P<sort> {_SORT})\b",
     rf"\b(?:VERB|new(?: module| file)?) {PATH},? (?:with|containing|exporting|defining|exposing) (?:an? |the |two )?(?:{_SORT} )?{_NAMES}{_FOLLOWS}",
     rf"(?:^\W*(?:PASS )?|[:(] ?|\b(?:an?|two|three|with) |^the )new:? (?:(?:\w+ )?{_SORT}:?,? )?{_NAMES}{_FOLLOWS}",

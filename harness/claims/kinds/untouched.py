@@ -16,10 +16,11 @@ from hmas.harness.source import roles
 from hmas.harness.source.dependencies import declared_dependencies
 from hmas.harness.text import listing
 
-Part = Literal["tests", "existing tests", "code", "existing code", "existing files", "dependencies", "anything"]
+Part = Literal["tests", "existing tests", "fixtures", "code", "existing code", "existing files", "dependencies", "anything"]
 
 _PARTS: dict[Part, str] = {
     "existing tests": r"(?:(?:pre-?)?existing|original|current|old) (?:unit )?tests?(?: files?| cases?)?|(?:test )?(?:expectations|assertions|expected values)",
+    "fixtures": r"(?:test )?(?:fixtures?|goldens?|snapshots?)(?: files?| data)?",
     "tests": r"(?:unit )?tests?(?: files?| code| suite)?",
     "existing files": r"existing files?",
     "existing code": r"existing (?:code|modules?|source(?: files?)?|functions?)",
@@ -28,15 +29,15 @@ _PARTS: dict[Part, str] = {
     "anything": r"files?|anything|working tree",
 }
 _THING = rf"(?:{PATH}|{NAME}|{'|'.join(_PARTS.values())})"
-_THINGS = rf"(?P<things>(?:(?:any|the|of|my|your|all|either|anything (?:in|under)|files? (?:in|under)) )*{list_of(_THING)}(?: (?:file|folder|directory|module))?)"
+_THINGS = rf"(?P<things>(?:(?:any|the|of|my|your|all|either|raw|input|anything (?:in|under)|files? (?:in|under)) )*{list_of(_THING)}(?: (?:file|folder|directory|module))?)(?: \([^()]*\))?"
 _END = r"(?=\W*$|[,;:()]| (?:at all|itself|themselves|and|or|nor|either|as|since|because|here|yet|-|in (?:this|any)))"
-_TOUCH = r"(?:touch|chang|modif|edit|alter|updat)(?:e|y|ed|ied|ing|ying)?"
+_TOUCH = r"(?:touch|chang|modif|edit|alter|updat)(?:e|y|ed|ied|es|ies|s|ing|ying)?"
 _BE = r"(?: (?:is|are|was|were|has|have|been|remains?|stays?|stayed|itself|themselves|both|all|completely|entirely|left|needed to be|had to be|also)\b|:)*"
 _LEFT_ALONE = tuple(
     re.compile(pattern)
     for pattern in (
         rf"(?:\bnot|n't|\bnever|\bwithout)(?: need to| have to| needing to)? {_TOUCH} {_THINGS}{_END}",
-        rf"(?:^\W*(?:PASS |note: )?|, | - |\bwith ){_THINGS}{_BE} (?:unchanged|untouched|unmodified|(?:not|never) (?:been )?{_TOUCH}|n't (?:been )?{_TOUCH}){_END}",
+        rf"(?:^\W*(?:PASS |note: |but |so )?|, | - |\b(?:with|and) ){_THINGS}{_BE} (?:unchanged|untouched|unmodified|(?:not|never) (?:been )?{_TOUCH}|n't (?:been )?{_TOUCH}){_END}",
         rf"^\W*{_THINGS} (?:wasn't|weren't|hasn't been|haven't been|didn't) {_TOUCH}{_END}",
         rf"\bleft {_THINGS} (?:alone|untouched|unchanged|as (?:it |they )?(?:is|was|are|were)|as-is)",
         rf"\b(?:no|zero|without any) (?:changes?|edits?|modifications?)(?: (?:were|was|made|needed|required))* (?:to|in|under) {_THINGS}{_END}",
@@ -54,7 +55,8 @@ _ONLY = tuple(
         rf"(?P<paths>{list_of(PATH)}) (?:is|was|are|were) the only {_KIND_OF_FILE}(?:files?|things?|change)",
         rf"\bonly {_KIND_OF_FILE}(?:files?|change|edit)(?: \w+){{0,3}}?(?: (?:is|was|are|were)|:)(?: (?:in|to))? (?P<paths>{list_of(PATH)})",
         rf"\b(?:changes?|diff|fix|edits?|patch|everything) (?:is |are |was )?(?:entirely |all |fully )?(?:confined|limited|contained|restricted|isolated) (?:to|in|within) (?P<paths>{list_of(PATH)})",
-        rf"\b(?:nothing|no files?|(?:not|n't) {_TOUCH} anything) outside (?:of )?(?P<paths>{list_of(PATH)})",
+        rf"\b(?:nothing(?: changed)?|no (?:files?|changes|edits)|(?:not|n't) {_TOUCH} anything) outside (?:of )?(?P<paths>{list_of(PATH)})",
+        rf"\b(?:one|a single) file(?: (?:was )?{_TOUCH})?[:,] (?P<paths>{PATH})\W*$",
         rf"\b(?:touch(?:es|ed)|changes?|change in) (?P<paths>{list_of(PATH)}) only\b",
     )
 )
@@ -139,6 +141,9 @@ def _touched_part(part: Part, evidence: Evidence) -> list[str]:
         return sorted({*files, *inline})
     if part in {"tests", "existing tests"}:
         return [test.before.name for test in source.tests if test.before]
+    if part == "fixtures":
+        kept_for_tests = (path for path in change.files if roles.belongs_to_tests(path) and path in change.before)
+        return [path for path in kept_for_tests if not roles.is_code(path) and not roles.is_prose(path)]
     if part == "dependencies":
         return sorted(
             f"{path} ({name})"
