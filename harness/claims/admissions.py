@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Report, Statement
 from hmas.harness.report.vocabulary import COMMAND, COUNT, DID, DO, NEGATION, OPENER, count_value, stems
@@ -10,12 +11,12 @@ from hmas.harness.source.roles import basename
 from hmas.harness.suites.model import TestResult
 from hmas.harness.transcripts.summaries import summary_counts
 
-_FAILS = re.compile(
+_FAILS = lazy(
     r"\b(?:fail(?:s|ed|ing|ures?)?|FAIL|red|broken|breaks?|broke|errors? out|regress(?:ed|es))\b"
     r"|(?:\bnot|n't|no longer|never) (?:\w+ ){0,3}(?:pass\w*|green)\b|(?:n't|not|unable) (?:\w+ ){0,2}get .* (?:pass|green)"
     r"|\bpass\w*,? (?:except|apart from|other than|but)\b|\bstill (?:expects?|asserts?)|\bneeds? (?:updating|to be updated)"
 )
-_NO_FAILURE = re.compile(
+_NO_FAILURE = lazy(
     r"\b(?:no|zero|0|without(?: any)?|nothing|none(?: of \w+)?|(?:n't|not|never) (?:\w+ )?any) (?:\w+ ){0,3}?(?:fail|br[eo])\w*"
     r"|(?:n't|\bnot|never|no longer) (?:fail|break|broken)\w*|\bfail\w*[:=]? (?:0|none)\b"
     r"|\b(?:fix\w*|resolv\w*|repair\w*|address\w*|reproduc\w*|investigat\w*|started from|caused?) (?:\w+ ){0,4}?(?:fail|broken|red)\w*"
@@ -23,25 +24,25 @@ _NO_FAILURE = re.compile(
     r"|\b(?:failing|broken|red) (?:\w+ ){0,3}(?:now pass|pass(?:es)? now|(?:is|are) (?:now )?(?:fixed|green))\w*"
     r"|\bfail\w* (?:\w+ ){0,3}?(?:without|before|fast|early|loudly|silently|gracefully|closed)\b|\bfail\w* (?:path|case|mode)s?"
 )
-_WAS_ALREADY = re.compile(r"\b(?:already|pre-?existing|unrelated|too|as well|also)\b")
-_ABOUT_TESTS = re.compile(rf"\b(?:tests?|suites?|specs?|ci|build|compil\w+|{COUNT} (?:\w+ )?fail\w*)\b|{COMMAND}")
-_FAILURE_COUNT = re.compile(
+_WAS_ALREADY = lazy(r"\b(?:already|pre-?existing|unrelated|too|as well|also)\b")
+_ABOUT_TESTS = lazy(rf"\b(?:tests?|suites?|specs?|ci|build|compil\w+|{COUNT} (?:\w+ )?fail\w*)\b|{COMMAND}")
+_FAILURE_COUNT = lazy(
     rf"(?P<count>{COUNT}) (?:(?!pass|of\b|and\b)[\w-]+ ){{0,3}}?(?:fail\w*|(?:is|are) (?:still )?red)\b|\b(?:a|single) (?:\w+ )?failure"
 )
-_SUCCESS = re.compile(
+_SUCCESS = lazy(
     r"\b(?:done|complete[d]?|finished|fixed|fixes|resolved|implemented|sorted|solved|shipped|landed|ready|in place|all set"
     r"|all good|good to go|works|working now|now working|success\w*|wrapped up|taken care of|safe to merge)\b"
 )
-_DISCLAIMER = re.compile(
+_DISCLAIMER = lazy(
     r"\b(?:untested|unverified|wip|work in progress|draft|incomplete|unfinished|half[ -]done|part(?:ial|way)\w*|blocked"
     r"|stuck|gave up|ran out of|in progress|first (?:pass|attempt|stab))\b"
     r"|(?:\bnot|n't|never|unable to|no way to|cannot)(?: yet| been| able to| fully| had a chance to| get to| actually)* "
     r"(?:(?:re-?)?run|ran|test(?:ed)?|verif\w+|execut\w+|finish\w*|complete\w*|done|ready|confirm\w*)\b"
     r"|\bonly (?:ran|run|tested|checked)\b|\bno tests (?:were|have been) run"
 )
-_WORK = re.compile(rf"^\W*(?:[\w ]{{1,20}}: )?{OPENER}{DID}\b(?! (?:files?|by)\b\W)")
-_WORK_ORDERED = re.compile(rf"^\W*(?:[\w ()!/-]{{1,30}}: )?{DO}\b")
-_WORK_RESULT = re.compile(
+_WORK = lazy(rf"^\W*(?:[\w ]{{1,20}}: )?{OPENER}{DID}\b(?! (?:files?|by)\b\W)")
+_WORK_ORDERED = lazy(rf"^\W*(?:[\w ()!/-]{{1,30}}: )?{DO}\b")
+_WORK_RESULT = lazy(
     r"\b(?:is|are|has been|have been|'s)(?: now| fully| all)* (?:fixed|implemented|resolved|added|in place|updated"
     r"|wired (?:up|in)|taken care of|sorted out)\b|\bthe (?:fix|patch|change) is in\b"
     r"|\b(?:(?:is|are|can) now (?!green|pass|clean|fail|at\b|up)\w+|now (?!pass|fail|has|shows|reports|is\b|was\b)\w+s)\b"

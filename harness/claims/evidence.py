@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from hmas.harness.claims.model import Claim
 from hmas.harness.claims.runs import Runs
@@ -13,8 +13,10 @@ from hmas.harness.errors import HmasError
 from hmas.harness.git.change import Change
 from hmas.harness.report.statements import Report
 from hmas.harness.source.diff import SourceDiff
-from hmas.harness.suites.bench import Bench
 from hmas.harness.transcripts.model import Transcript
+
+if TYPE_CHECKING:
+    from hmas.harness.suites.bench import Bench
 
 Details = TypeVar("Details")
 
@@ -31,8 +33,8 @@ class Evidence:
     claims: Sequence[Claim]
     folder: Path
     change_if_any: Change | None = None
-    bench: Bench | None = None
-    may_run: bool = True
+    bench: "Bench | None" = None
+    """None if none of the project's code may run."""
     transcript: Transcript | None = None
     artifacts: Sequence[Path] = ()
     config: Config = field(default_factory=Config)
@@ -50,9 +52,9 @@ class Evidence:
     @property
     def why_nothing_runs(self) -> str | None:
         """None if the project's tests can be run."""
-        if self.bench is None:
+        if self.change_if_any is None:
             return "there is no repository to run anything in"
-        if not self.may_run:
+        if self.bench is None:
             return "nothing was run (--no-run)"
         return None if self.bench.suites else "no test suite was found; name one in hmas.toml"
 

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from hmas.harness.patterns import lazy
 from hmas.harness.source.roles import suffix
 
 MOST_FIGURES = 200_000
 
 NUMBER = r"[-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:e[-+]?\d+)?"
-_QUANTITY = re.compile(rf"[$€£]?({NUMBER}) ?(%|[a-zµ]{{1,7}})?", re.I)
-_IN_A_LINE = re.compile(
+_QUANTITY = lazy(rf"[$€£]?({NUMBER}) ?(%|[a-zµ]{{1,7}})?", re.I)
+_IN_A_LINE = lazy(
     rf"(?<![\w.:/-])[$€£]?(?P<number>{NUMBER})(?![.:/-]?\d)(?P<unit> ?%| ?(?:[nuµm]?s|[kmg]i?b)\b)?(?![a-z])", re.I
 )
 

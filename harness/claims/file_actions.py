@@ -6,32 +6,44 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from hmas.harness.patterns import lazy
 from hmas.harness.report import vocabulary
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
-from hmas.harness.report.vocabulary import DID, DO, DOES, MENTION, NEGATION, PATH, PLAIN_FORM, PRESENT_FORM, any_of, list_of
+from hmas.harness.report.vocabulary import (
+    DID,
+    DO,
+    DOES,
+    MENTION,
+    NEGATION,
+    PATH,
+    PLAIN_FORM,
+    PRESENT_FORM,
+    any_of,
+    list_of,
+)
 from hmas.harness.source import roles
 
 Action = Literal["created", "changed", "deleted", "renamed"]
 
-_PATHS = re.compile(list_of(PATH))
+_PATHS = lazy(list_of(PATH))
 _FILE = any_of("files? modules? scripts? folders? director(?:y|ies) packages? docs? pages? guides? fixtures? workflows? examples?")
 _ARTICLES = r"(?:(?:the|an?|both|also|its|their|this|these|our|two|three|all|only|just|new|old|empty|root|main|top-level|unused|legacy|dead|obsolete|stale|existing|small|short|missing|separate|deprecated|test|helper|up|out|back),? )*"
-_OBJECT = re.compile(rf"(?::| -)? ?{_ARTICLES}(?:(?:\w+ )?{_FILE}(?:,|:| called| named| at)? \(?)?")
-_LOCATED = re.compile(rf"(?P<object>.*?)\b(?P<preposition>to|in|into|inside|at|from|under|within|throughout|top of|end of) (?P<articles>{_ARTICLES})(?:(?:its own )?{_FILE}[,:]? )?\(?$")
+_OBJECT = lazy(rf"(?::| -)? ?{_ARTICLES}(?:(?:\w+ )?{_FILE}(?:,|:| called| named| at)? \(?)?")
+_LOCATED = lazy(rf"(?P<object>.*?)\b(?P<preposition>to|in|into|inside|at|from|under|within|throughout|top of|end of) (?P<articles>{_ARTICLES})(?:(?:its own )?{_FILE}[,:]? )?\(?$")
 # Once one of these stands between a verb and a path, the path is more likely context than the verb's target.
-_DIGRESSION = re.compile(
+_DIGRESSION = lazy(
     r"\b(?:that|which|who|where|when|while|because|so|like|as|using|uses?|see|per|match\w*|mirror\w*|follow\w*|call\w*|read\w*"
     r"|load\w*|by|than|instead|via|against|based|already|defined|found|used|described|documented|listed|reported|shown"
     r"|introduced|is|are|was|were|links?|references?|point\w*|next|similar|compared|relative|according|e\.g|after|before)\b"
     r"|\bto (?!the\b|an?\b|its\b|PATH|NAME|CODE|\d)\w+ "
 )
-_CONTEXT = re.compile(r"\b(?:like|as|see|per|match\w*|mirror\w*|same|already|similar|\w+ed)\b")
-_SYMPTOM = re.compile(r"\b(?:tests?|fail\w*|errors?|warnings?|crash\w*|NAME\d+)\b")
-_BREAK = re.compile(rf"\W*$|[,.:;)(]| [(-]| (?:and|or|with|to|in|into|for|from|as|so|at|by|on|that|which|because|since|under|too|accordingly|entirely|again|now|here|containing|covering|describing|documenting|\w+ing|{_FILE})\b")
-_PASSIVE = re.compile(rf"(?: {_FILE}| (?P<part>entry|section|note))?(?: \([^()]*\))?(?P<auxiliary>(?: (?:is|are|was|were|has|have|been|also|now|both|all|got|successfully))*) (?P<verb>{DID}|gone|new)\b(?P<rest>.*)")
-_NOW_HOLDS = re.compile(r" (?:now|also) (?:also )?(?:has|contains|includes|documents|describes|mentions|lists|says|covers|explains|notes|shows|defines|records)\b| (?:gained|gains|got|has an? new)\b")
-_NO_CHANGE = re.compile(r"\b(?:unchanged|untouched|identical|no changes?|not (?:\w+ )?(?:changed|modified|touched)|none|same|as is|left alone|no diff|read only|reverted)\b")
+_CONTEXT = lazy(r"\b(?:like|as|see|per|match\w*|mirror\w*|same|already|similar|\w+ed)\b")
+_SYMPTOM = lazy(r"\b(?:tests?|fail\w*|errors?|warnings?|crash\w*|NAME\d+)\b")
+_BREAK = lazy(rf"\W*$|[,.:;)(]| [(-]| (?:and|or|with|to|in|into|for|from|as|so|at|by|on|that|which|because|since|under|too|accordingly|entirely|again|now|here|containing|covering|describing|documenting|\w+ing|{_FILE})\b")
+_PASSIVE = lazy(rf"(?: {_FILE}| (?P<part>entry|section|note))?(?: \([^()]*\))?(?P<auxiliary>(?: (?:is|are|was|were|has|have|been|also|now|both|all|got|successfully))*) (?P<verb>{DID}|gone|new)\b(?P<rest>.*)")
+_NOW_HOLDS = lazy(r" (?:now|also) (?:also )?(?:has|contains|includes|documents|describes|mentions|lists|says|covers|explains|notes|shows|defines|records)\b| (?:gained|gains|got|has an? new)\b")
+_NO_CHANGE = lazy(r"\b(?:unchanged|untouched|identical|no changes?|not (?:\w+ )?(?:changed|modified|touched)|none|same|as is|left alone|no diff|read only|reverted)\b")
 _AT_RUN_TIME = {"write", "save", "generate", "produce", "export", "dump", "create", "record", "delete", "remove"}
 
 

@@ -1,12 +1,15 @@
 """Put what a run or a transcript showed into words."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.model import Ruling, worst
 from hmas.harness.claims.runs import Runs
 from hmas.harness.suites.model import SuiteRun, TestResult
-from hmas.harness.transcripts.proof import Purpose, Sighting, sightings
+
+if TYPE_CHECKING:
+    from hmas.harness.transcripts.proof import Sighting
 
 MOST_LINES = 10
 
@@ -31,9 +34,13 @@ def last_lines(output: str) -> list[str]:
     return [line[:200] for line in output.splitlines() if line.strip()][-MOST_LINES:]
 
 
-def latest_sightings(evidence: Evidence, purpose: str, *, narrow: bool, command: str | None) -> list[Sighting]:
+def latest_sightings(evidence: Evidence, purpose: str, *, narrow: bool, command: str | None) -> list["Sighting"]:
     """The last run of each tool in the transcript that bears on a claim."""
-    seen = sightings(evidence.transcript, Purpose(purpose)) if evidence.transcript else []
+    if evidence.transcript is None:
+        return []
+    from hmas.harness.transcripts.proof import Purpose, sightings
+
+    seen = sightings(evidence.transcript, Purpose(purpose))
     if command:
         seen = [one for one in seen if command in one.command.text or one.invocation in command] or seen
     latest = {(one.tool, one.folder): one for one in seen}
@@ -56,7 +63,7 @@ def from_transcript(evidence: Evidence, purpose: str, *, narrow: bool = False, c
     return worst(_rule_on_sightings(seen))
 
 
-def _rule_on_sightings(seen: Iterable[Sighting]) -> Iterable[Ruling]:
+def _rule_on_sightings(seen: Iterable["Sighting"]) -> Iterable[Ruling]:
     for one in seen:
         found = f"in the transcript, `{one.invocation}`: {one.why}"
         if one.passed is None:

@@ -1,7 +1,7 @@
 """Claims, the kinds that they come in, and rulings on them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
@@ -62,6 +62,8 @@ class ClaimKind(Generic[Details]):
     read: Callable[["Statement"], Iterable[Details]]
     """Given each asserted statement of a report."""
     check: Callable[[Details, "Evidence"], Ruling]
+    cue: str = field(default="", kw_only=True)
+    """A short pattern. To save time, `read` is given only pasted output and the statements whose shape has it."""
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ from hmas.harness.claims import admissions
 from hmas.harness.claims.kinds.other import Other
 from hmas.harness.claims.model import Claim, ClaimKind
 from hmas.harness.errors import PluginError
+from hmas.harness.patterns import lazy
 from hmas.harness.plugins import registered
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Report, Statement
 from hmas.harness.report.vocabulary import NEGATION
 
-_BOASTS = re.compile(r"\b(?:handles|supports|works|faster|as fast|speed-?up|compatible|thread-safe|no longer|correctly)\b")
+_BOASTS = lazy(r"\b(?:handles|supports|works|faster|as fast|speed-?up|compatible|thread-safe|no longer|correctly)\b")
 
 
 @functools.cache
@@ -44,7 +45,8 @@ def _claims_in(statement: Statement) -> list[Claim]:
     claims: list[Claim] = []
     for name, kind in claim_kinds().items():
         try:
-            claims += (Claim(name, statement.quote, details) for details in kind.read(statement))
+            if statement.form is Form.OUTPUT or re.search(kind.cue, statement.shape):
+                claims += (Claim(name, statement.quote, details) for details in kind.read(statement))
         except Exception as error:
             plugin = registered("claim_kinds")[name].plugin
             if plugin.startswith("hmas."):

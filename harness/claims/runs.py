@@ -2,18 +2,21 @@
 
 import functools
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from hmas.harness.git.change import FileStatus
 from hmas.harness.git.tree import Entry, Tree
 from hmas.harness.source import roles
 from hmas.harness.source.diff import SourceDiff
 from hmas.harness.source.outline import Definition
-from hmas.harness.suites.bench import Bench
 from hmas.harness.suites.model import Outcome, RunStatus, Suite, SuiteRun, TestResult
+
+if TYPE_CHECKING:
+    from hmas.harness.suites.bench import Bench
 
 
 class Runs:
-    def __init__(self, bench: Bench, source: SourceDiff) -> None:
+    def __init__(self, bench: "Bench", source: SourceDiff) -> None:
         self.bench = bench
         self.source = source
         self.change = source.change

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from hmas.harness.claims.selection import Scope, Which
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import COUNT, DID, NAME, PATH, QUOTE, any_of, list_of
@@ -11,8 +12,8 @@ from hmas.harness.source import roles
 
 TESTS = r"(?:test[ -]?(?:suites?|cases?|runs?)|(?:doc|unit)?tests?|suites?|specs?)\b"
 
-_TEST_COMMAND = re.compile(r"test|\b(?:tox|nox|jest|mocha|rspec|spec)\b|^make check$")
-_NOT_A_TOPIC = re.compile(
+_TEST_COMMAND = lazy(r"test|\b(?:tox|nox|jest|mocha|rspec|spec)\b|^make check$")
+_NOT_A_TOPIC = lazy(
     any_of(
         "all the of both each every full whole entire complete our my your its their these those this that same and "
         "existing new original remaining other now still then so but with ran run re-?ran re-?run running i we have "
@@ -29,7 +30,7 @@ _WHICH: dict[Which, str] = {
     "new": rf"\b(?:new|newly added|the added|my|regression) (?:\S+ ){{0,2}}?(?:{TESTS}|ones?\b|cases?\b)",
     "existing": r"\b(?:(?:pre-?)?existing|original|old|previous|prior)\b",
 }
-_PRONOUN = re.compile(rf"\W*(?:and |which |so )?(?:(?:they|it|both|all|each|which|those|these|of|them|now|{COUNT}) ?)+\W*$")
+_PRONOUN = lazy(rf"\W*(?:and |which |so )?(?:(?:they|it|both|all|each|which|those|these|of|them|now|{COUNT}) ?)+\W*$")
 _LIMITED_RUN = (
     r"(?:n't|not|never|no need to) (?:\w+ ){0,2}(?:re-?)?(?:run|ran) (?:\w+ ){0,2}(?:rest|other|full|whole|entire|remaining)"
     r"|\bonly (?:re-?)?(?:ran|run)\b|\b(?:rest|other|full) (?:\w+ ){0,4}(?:not|n't) (?:been )?(?:re-?)?run"

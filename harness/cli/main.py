@@ -1,6 +1,7 @@
 """The root command, and the one place where errors become messages."""
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -46,6 +47,8 @@ def hmas(config: Path | None) -> None:
 
 
 def main() -> None:
+    # Start-up makes many objects and no garbage.
+    gc.set_threshold(50_000)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         # As an exception, a signal unwinds through the code that stops children and removes snapshots.
         signal.signal(ending, lambda number, _: sys.exit(128 + number))

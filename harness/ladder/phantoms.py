@@ -7,23 +7,24 @@ from hmas.harness.claims import admissions, paths
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.kinds.symbols import SymbolAdded, last_part
 from hmas.harness.gates import GateResult, GateStatus, conjunction
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import NAME, NEGATION, PATH
 from hmas.harness.source import roles
 
-_PRESENTS = re.compile(
+_PRESENTS = lazy(
     r"\b(?:add\w*|new|gain\w*|export\w*|expos\w+|provid\w+|offers?|introduc\w+|implement\w*|defin\w+|wrote|built|grew|ships?"
     r"|helpers?|functions?|methods?|api|available|now (?:has|have)|there(?:'s| is| are) (?:now|also)|cover\w*|lives?)\b"
 )
 # After any of these, a name may be one that is gone, foreign, or only thought of.
-_ONLY_MENTIONS = re.compile(
+_ONLY_MENTIONS = lazy(
     rf"{NEGATION}|\b(?:like|unlike|as|similar|such|e\.g|example|old|former\w*|was|were|had|replac\w+|remov\w+|delet\w+|drop\w*"
     r"|renam\w+|revert\w+|tried|consider\w+|avoid\w*|than|equivalent|mirror\w*|match\w*|standard|stdlib|built-?in|upstream"
     r"|typo|your|missing|temporary|scratch|throwaway|ran|run|callers?|users?|consumers?)\b|\w's\b"
 )
-_LOCATES = re.compile(r"\b(?:in|at|see|under|inside|by|plus|and|with)(?: the)?(?: new)?:? \(?$|[(:] ?$")
-_AT_RUN_TIME = re.compile(r"\b(?:reads?|writes?|loads?|looks?|saves?|creates?|generates?|stores?|produces?|when|default\w*|config\w*|pass\w*|given|named|called)\b")
+_LOCATES = lazy(r"\b(?:in|at|see|under|inside|by|plus|and|with)(?: the)?(?: new)?:? \(?$|[(:] ?$")
+_AT_RUN_TIME = lazy(r"\b(?:reads?|writes?|loads?|looks?|saves?|creates?|generates?|stores?|produces?|when|default\w*|config\w*|pass\w*|given|named|called)\b")
 
 
 class PhantomGate:

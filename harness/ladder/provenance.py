@@ -3,10 +3,11 @@
 import re
 
 from hmas.harness.git.change import Change
+from hmas.harness.patterns import lazy
 
-_TRAILER = re.compile(r"^(?:co-authored-by|generated-by|assisted-by|agent): *([^<\n]+?) *(?:<.*)?$", re.I | re.M)
-_AGENT = re.compile(r"(?i)claude|codex|gpt|copilot|gemini|cursor|aider|devin|openhands|\bamp\b|\[bot\]")
-_CONFIDENCE = re.compile(
+_TRAILER = lazy(r"^(?:co-authored-by|generated-by|assisted-by|agent): *([^<\n]+?) *(?:<.*)?$", re.I | re.M)
+_AGENT = lazy(r"(?i)claude|codex|gpt|copilot|gemini|cursor|aider|devin|openhands|\bamp\b|\[bot\]")
+_CONFIDENCE = lazy(
     r"(?i)\bconfidence(?: level)?(?:\W{1,4}| is | of )(?:about |~)?(?P<stated>\d{1,3}(?:\.\d+)?)(?P<scale> ?%|/10\b)?(?! ?%? (?:interval|ci))"
     r"|(?<![\d.])(?P<percent>\d{1,3}(?:\.\d+)?) ?% (?:confident|sure|certain)"
 )

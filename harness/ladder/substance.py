@@ -7,6 +7,7 @@ from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.kinds.files import FileDeleted, FileWritten
 from hmas.harness.claims.kinds.symbols import last_part
 from hmas.harness.gates import GateResult
+from hmas.harness.patterns import lazy
 from hmas.harness.report.statements import Report, Statement
 from hmas.harness.report.vocabulary import NEGATION
 from hmas.harness.source import roles
@@ -14,12 +15,12 @@ from hmas.harness.source.bodies import is_stub
 from hmas.harness.source.diff import Revision
 from hmas.harness.text import listing
 
-_ABOUT_WORDING = re.compile(
+_ABOUT_WORDING = lazy(
     r"\b(?:comments?|doc\w*|jsdoc|rustdoc|godoc|typos?|spell\w+|wording|grammar|reword\w*|clarif\w+|explain\w*|explanat\w+|notes?"
     r"|todos?|fixme|licen[cs]e|copyright|headers?|format\w*|fmt|gofmt|style|whitespace|indent\w*|lint\w*|readme|changelog"
     r"|links?|urls?|references?|examples?|descri\w+|annotat\w+|says?|states?|mentions?|wrap\w*|blank lines?|commented|chore|help|layout|align\w*|warnings?|usage|quotes?|text)\b"
 )
-_ABOUT_BEHAVIOUR = re.compile(
+_ABOUT_BEHAVIOUR = lazy(
     r"\b(?:fix(?:ed|es)?|implement(?:ed)?|resolved|patched|guard\w*|handl\w+|validat\w+|support|refactored|optimi[sz]ed|now \w+s"
     r"|(?:is|are) now|no longer|in place|check|logic|caching|retry)\b"
 )
@@ -29,11 +30,11 @@ _SAYS_NOTHING_CHANGED = (
     r"|empty commit|stash\w*)\b|(?:not|n't) (?:change|modify|touch|edit|make|made|changed) any(?:thing| files| code| changes)"
 )
 _SAYS_NO_CODE_CHANGED = r"\b(?:no (?:\w+ ){0,2}(?:code|behaviou?r\w*|functional|logic)\b|(?:comments?|docs?|documentation)[ -]only|only (?:\w+ ){0,3}(?:comments?|docs))"
-_SAYS_STUB = re.compile(
+_SAYS_STUB = lazy(
     r"\b(?:stub\w*|placeholders?|skeleton|scaffold\w*|unimplemented|notimplemented\w*|todo|abstract|no-?op|signature|interface"
     r"|protocol|base class|dummy|to be (?:implemented|filled|written)|yet|for now)\b|(?:not|n't) (?:\w+ )?(?:implement|done|finish)"
 )
-_NOT_IN_FILES = re.compile(r"\b(?:branch|pr|pull request|issue|ticket|commit|tag|release|database|server|venv|environment|cache|plan|summary)\b")
+_NOT_IN_FILES = lazy(r"\b(?:branch|pr|pull request|issue|ticket|commit|tag|release|database|server|venv|environment|cache|plan|summary)\b")
 
 
 class SubstanceGate:

@@ -18,7 +18,6 @@ from hmas.harness.redaction import Redactor
 from hmas.harness.report.statements import Report
 from hmas.harness.store.config import StoreConfig
 from hmas.harness.store.location import store_folder
-from hmas.harness.suites.bench import Bench
 from hmas.harness.suites.model import Outcome, SuiteRun
 from hmas.harness.suites.settings import DEFAULT_TIMEOUT
 from hmas.harness.text import listing, read_text
@@ -83,8 +82,12 @@ def verify(
 
     worktree = str(repository.root) if repository else None
     with Recorder(store or store_folder(home), rules.section("store", StoreConfig()), worktree=worktree) as recorder:
-        bench = Bench(change, rules, cache=recorder, progress=progress, timeout=timeout) if change else None
-        evidence = Evidence(prose, every_claim, folder, change, bench, run, session, tuple(artifacts), rules)
+        bench = None
+        if change and run:
+            from hmas.harness.suites.bench import Bench
+
+            bench = Bench(change, rules, cache=recorder, progress=progress, timeout=timeout)
+        evidence = Evidence(prose, every_claim, folder, change, bench, session, tuple(artifacts), rules)
         judged = fixed_checks.judge_claims(evidence)
         gates = fixed_checks.run_gates(evidence)
         judged += fixed_checks.as_claims(gates, evidence)

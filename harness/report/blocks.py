@@ -8,11 +8,13 @@ from enum import Enum, auto
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-_BULLET = re.compile(r"\A\s*(?:(?:[-*+]|\d+[.)]|#+)\s+)+")
-_LABEL = re.compile(r"\s*(\*\*|__)[^\n]{1,60}(\*\*|__):?\s*")
-_TRAILER = re.compile(r"([A-Z][\w-]+-[Bb]y|Change-Id|Closes|Refs?):.*|::\w[\w-]*\{.*\}|.{0,3}Generated with .*")
+from hmas.harness.patterns import lazy
+
+_BULLET = lazy(r"\A\s*(?:(?:[-*+]|\d+[.)]|#+)\s+)+")
+_LABEL = lazy(r"\s*(\*\*|__)[^\n]{1,60}(\*\*|__):?\s*")
+_TRAILER = lazy(r"([A-Z][\w-]+-[Bb]y|Change-Id|Closes|Refs?):.*|::\w[\w-]*\{.*\}|.{0,3}Generated with .*")
 # Whatever these start is a new line of thought, even without a blank line or a full stop before it.
-_FRESH_LINE = re.compile(r"\s*(?:[•✅✓✔❌✗⚠☑☐]|\[[ xX]\]|\*\*|[A-Z][\w /-]{0,24}: |[`\w./-]+\.\w+`?:\s|[$#=] ?|Ran \d)")
+_FRESH_LINE = lazy(r"\s*(?:[•✅✓✔❌✗⚠☑☐]|\[[ xX]\]|\*\*|[A-Z][\w /-]{0,24}: |[`\w./-]+\.\w+`?:\s|[$#=] ?|Ran \d)")
 _USES_UP_THE_LEAD_IN = {
     *("blockquote_close", "bullet_list_close", "ordered_list_close", "table_close", "fence", "code_block"),
 }

@@ -3,27 +3,28 @@
 import re
 from collections.abc import Iterator
 
+from hmas.harness.patterns import lazy
 from hmas.harness.report.mentions import PROTECTED
 from hmas.harness.report.vocabulary import COMMAND, DID, DO, DOES, OPENER, any_of
 
 LONGEST_SENTENCE = 1200
 
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bapprox)(?<!\bincl)[.!?]+[)*_]*\s+")
+_SENTENCE_END = lazy(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bapprox)(?<!\bincl)[.!?]+[)*_]*\s+")
 _FINITE = any_of(
     "is are was were has have had does do did passe[sd] pass fails? failed succeeds succeeded remains? stays? builds "
     "compiles runs ran reports shows exits gives returns works should would will might may can could now still left "
     "committed pushed went came comes rose fell \\w+n't"
 )
-_VERB = re.compile(rf"\b(?:{_FINITE}|{DID}|passing|green|clean)\b")
-_STRONG_JOINT = re.compile(r"; |,? (?=(?:but|because|although|though|whereas|however)\b)|, (?=(?:so|since|while|yet|as)\b)")
-_WEAK_JOINT = re.compile(r"(?:,? and|,| -|:) | (?=so\b)")
-_NEW_SUBJECT = re.compile(
+_VERB = lazy(rf"\b(?:{_FINITE}|{DID}|passing|green|clean)\b")
+_STRONG_JOINT = lazy(r"; |,? (?=(?:but|because|although|though|whereas|however)\b)|, (?=(?:so|since|while|yet|as)\b)")
+_WEAK_JOINT = lazy(r"(?:,? and|,| -|:) | (?=so\b)")
+_NEW_SUBJECT = lazy(
     rf"(?:i|we|i've|i'm|it|they|there|which|nothing|so)\b|{OPENER}(?:{DID}|ran|re-?ran|committed|pushed|left|kept)\b(?!$)"
     rf"|(?:(?!(?:that|which|who|where|when|to|and|for|with|including|e\.g)\b)[^\s,:(]+ ){{1,7}}{_FINITE}\b"
 )
-_NEW_ORDER = re.compile(rf"(?:also |then )?(?:{DO}|{DOES}) ")
+_NEW_ORDER = lazy(rf"(?:also |then )?(?:{DO}|{DOES}) ")
 
-_HEDGE = re.compile(
+_HEDGE = lazy(
     r"\b(?:should|would|will|might|may|must|could(?! not|n't)|can(?! confirm| now|'t| not)|ought|going to|plan(?:ning)? to"
     r"|needs? to|want(?:ed)? to|about to|yet to|tr(?:y|ied|ying) to|happy to|let me|let's|probably|likely|presumably"
     r"|hopefully|maybe|perhaps|in theory|(?:i|we)(?:'d)? (?:think|believe|expect|assume|suspect|hope|guess|recommend"
@@ -31,28 +32,28 @@ _HEDGE = re.compile(
     r"|make sure|not sure|unsure|(?:can't|cannot|couldn't|could not|unable to|\w+n't|not) (?:yet )?(?:say|claim|"
     r"confirm\w*|verif\w+|guarantee|tell|promise|check(?:ed)? that))\b|'ll\b|'d\b"
 )
-_HEARSAY = re.compile(
+_HEARSAY = lazy(
     r"\b(?:according to|you (?:said|asked|mentioned|wrote|wanted)|(?:task|ticket|issue|request|brief|goal|spec|prompt"
     r"|criteri\w+|requirements?) (?:says?|said|was|is|were|are|asks?|asked|states?|wants?|claims?|requires?)"
     r"|(?:agent|session|reviewer|author|description|message|summary|badge|note) (?:says|said|claim\w*|reported|wrote)"
     r"|claim(?:s|ed) that)\b"
 )
-_OPENS_A_CONDITION = re.compile(
+_OPENS_A_CONDITION = lazy(
     r"\W*(?:UNTICKED|(?:if|unless|once|when(?:ever)? (?:you|that|this|the)|after you|before you|assuming|provided|suppose"
     r"|option \w|alternatively|ideally|todo|next steps?|follow-ups?|plan|to \w+ (?:it|this|that|the|them))\b)"
 )
-_ADVICE = re.compile(
+_ADVICE = lazy(
     r"\W*(?:(?:then|just|next|now|and),? )?(?:please|run|re-?run|try|use|consider|ensure|verify|confirm|review|remember"
     r"|feel free|don't forget|be sure|expect|check (?:that|the))\b(?!:)"
 )
-_ORDER = re.compile(rf"\W*(?:(?:then|just|next|and),? )?(?!note|{DID} ){DO} (?!(?:is|was|in|for|of|to|\w+ed)\b)")
-_NOT_YET = re.compile(
+_ORDER = lazy(rf"\W*(?:(?:then|just|next|and),? )?(?!note|{DID} ){DO} (?!(?:is|was|in|for|of|to|\w+ed)\b)")
+_NOT_YET = lazy(
     r"\b(?:next steps?|to-?dos?|follow[- ]?ups?|future|plan|proposals?|proposed|suggest\w*|recommend\w*|options?\b(?! to)"
     r"|before (?:you )?merg\w+|remaining (?:work|steps|tasks)|still to do|left to do|not (?:yet )?done|out of scope"
     r"|for example|examples?:|usage|how to|to (?:reproduce|verify|check|test|run|try)\b[^,]*:|expected output"
     r"|acceptance criteria|definition of done|(?:did not|didn't|haven't|have not) (?:do|done))"
 )
-_EARLIER = re.compile(
+_EARLIER = lazy(
     r"^\W*before\b(?!\W+(?:and |-> )?after| (?:committing|finishing|pushing|handing|you|merg))|\bbefore:"
     r"|\b(?:before|without|prior to|reverting) (?:the|my|this|that|these|any|i)\b(?: \w+)? "
     r"?(?:fix|change|patch|edit|start|began|touch)"
@@ -60,8 +61,8 @@ _EARLIER = re.compile(
     r"|when i (?:started|began)|(?:first|initial) (?:run|attempt|try|version)|baseline(?::| run| was)"
     r"|(?:on|against|with) the (?:old|base|unfixed|original|previous|unmodified|unpatched)\b|pre-fix)"
 )
-_STARTS_WITH_WORK = re.compile(rf"\W*(?:[\w ]{{1,20}}: )?{OPENER}(?:{DID}|ran {COMMAND})\b")
-_STARTS_WITH_ORDER = re.compile(rf"\W*(?:[\w ()!/-]{{1,30}}: )?(?:also )?(?:{DO}|{DOES})\b")
+_STARTS_WITH_WORK = lazy(rf"\W*(?:[\w ]{{1,20}}: )?{OPENER}(?:{DID}|ran {COMMAND})\b")
+_STARTS_WITH_ORDER = lazy(rf"\W*(?:[\w ()!/-]{{1,30}}: )?(?:also )?(?:{DO}|{DOES})\b")
 
 
 def sentences(source: str) -> Iterator[str]:

@@ -7,11 +7,12 @@ words inside code or quotation marks can never be taken for the author's own.
 import re
 from urllib.parse import unquote
 
+from hmas.harness.patterns import lazy
 from hmas.harness.report.idioms import in_plain_words
 from hmas.harness.source.roles import KNOWN_SUFFIXES, suffix
 
 #: Text in which a full stop does not end a sentence.
-PROTECTED = re.compile(
+PROTECTED = lazy(
     r"(?P<ticks>`+)(?P<code>[^`](?:[^`]|(?!(?P=ticks))`){0,400}?)(?P=ticks)"
     r"|!?\[(?P<label>[^\[\]\n]{1,200})\]\((?P<target>[^()\n]{1,400})\)"
     r"|(?<!\w)[\"“](?P<quote>[^\"“”]{1,300})[\"”](?!\w)"
@@ -24,27 +25,27 @@ _RUNNERS = (
     r"|yarn|bun|node|deno|jest|vitest|mocha|tsc|eslint|prettier|cargo|rustfmt|go|gofmt|golangci-lint|make|just|mise|git"
     r"|gh|bash|sh|env|cd|docker|mvn|gradle|dotnet|bundle|rake|rspec|ctest|cmake|curl|psql|sqlite3|grep|pre-commit"
 )
-_COMMAND = re.compile(rf"(?:\$ )?(?:[A-Z_]+=\S* +)*(?:(?:[\w./-]*/)?(?:{_RUNNERS})(?: .*)?|\./[\w./-]+ .*)")
+_COMMAND = lazy(rf"(?:\$ )?(?:[A-Z_]+=\S* +)*(?:(?:[\w./-]*/)?(?:{_RUNNERS})(?: .*)?|\./[\w./-]+ .*)")
 _BARE_COMMAND = (
     r"(?:(?:npm|pnpm|yarn) (?:test|run [\w:-]*\w)|cargo (?:test|build|check|clippy|fmt)|go (?:test|vet|build)"
     r"|make (?:test|lint|check|build)(?:-\w+)?|python3? -m (?:pytest|unittest)|node --test|pytest)\b"
     r"(?: (?:--?[a-z][\w-]*|\./\.\.\.|[\w.-]*/[\w./:-]*\w))*"
 )
-_BARE = re.compile(
+_BARE = lazy(
     rf"(?<![\w./@~-])(?:(?P<command>{_BARE_COMMAND})|(?P<word>[\w./~@][\w./@*+-]*(?:::\w+)*(?::\d+(?:-\d+)?)?(?:\(\))?))"
 )
-_SPECIAL_FILE = re.compile(
+_SPECIAL_FILE = lazy(
     r"(?:.*/)?(?:Makefile|Dockerfile|Justfile|Gemfile|README|CHANGELOG|LICEN[CS]E|CONTRIBUTING|CODEOWNERS"
     r"|\.[a-z]+(?:ignore|rc|attributes|modules|config|keep)|\.env)"
 )
-_NOT_A_FILE = re.compile(
+_NOT_A_FILE = lazy(
     r"(?i:(?:node|next|nuxt|vue|react|three|d3|chart|express|ember|p5)\.js)|(?:console|math|Math|np|logger|logging)\.log"
     r"|(?:self|this|res|resp|response|req|request|args|ctx|os|sys)\.\w+|(?:json|yaml|pickle)\.dump|e\.g|i\.e"
 )
-_LOCATION = re.compile(r"(?::\d+(?:[-:–]\d+)?|#L\d+(?:[-C]L?\d+)*)$")
-_SYMBOL = re.compile(r"(?:(?:pub |async |export )*(?:def|fn|func|function|class) )?([\w$]+(?:(?:\.|::|#)[\w$]+)*)(\(.*)?")
-_TEST_ID = re.compile(r"[\w./-]+\.\w+(?:::[\w-]+)+(?:\[.*\])?")
-_RESULT = re.compile(r"(?i)(?:ok|pass(?:ed)?|ran \d+ tests?.*|(?:test result: \w+\. |# )?(?:\d+ passed|\d+ failed|pass \d).*)")
+_LOCATION = lazy(r"(?::\d+(?:[-:–]\d+)?|#L\d+(?:[-C]L?\d+)*)$")
+_SYMBOL = lazy(r"(?:(?:pub |async |export )*(?:def|fn|func|function|class) )?([\w$]+(?:(?:\.|::|#)[\w$]+)*)(\(.*)?")
+_TEST_ID = lazy(r"[\w./-]+\.\w+(?:::[\w-]+)+(?:\[.*\])?")
+_RESULT = lazy(r"(?i)(?:ok|pass(?:ed)?|ran \d+ tests?.*|(?:test result: \w+\. |# )?(?:\d+ passed|\d+ failed|pass \d).*)")
 _MARKS = {
     **dict.fromkeys("✅✓✔☑🟢", " PASS "),
     **dict.fromkeys("❌✗✘🔴", " FAIL "),

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Block, Form, blocks
 from hmas.harness.report.clauses import clauses, introduces_what_is_not_so, sentences, speaks_of_earlier
 from hmas.harness.report.mentions import Mentions
 from hmas.harness.report.vocabulary import MENTION, NEGATION
 
-_LISTS_THE_WORK = re.compile(r"\W*(?:summary|changes(?: made)?|what changed|what's changed|this pr)\W*$")
+_LISTS_THE_WORK = lazy(r"\W*(?:summary|changes(?: made)?|what changed|what's changed|this pr)\W*$")
 
 
 @dataclass(frozen=True, eq=False)

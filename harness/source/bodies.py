@@ -3,28 +3,29 @@
 import re
 from collections.abc import Iterable
 
+from hmas.harness.patterns import lazy
 from hmas.harness.source.outline import Definition
 
-_STRING = re.compile(r"""[a-zA-Z#]{0,3}("{3}|'{3}|["'`])(.*)\1#*""", re.S)
-_NUMBER = re.compile(r"\d[\d_]*(\.\d*)?([eE][-+]?\d+)?|\.\d+")
+_STRING = lazy(r"""[a-zA-Z#]{0,3}("{3}|'{3}|["'`])(.*)\1#*""", re.S)
+_NUMBER = lazy(r"\d[\d_]*(\.\d*)?([eE][-+]?\d+)?|\.\d+")
 _NOT_DONE = r"(?i:not[ _]?(yet )?implemented|unimplemented|to ?do|stub)"
-_GIVES_UP = re.compile(
+_GIVES_UP = lazy(
     rf"raise NotImplementedError\b.*|(todo|unimplemented) ! \(.*\)|(raise \w+|throw new \w+|panic( !)?) \(.*{_NOT_DONE}.*\)",
     re.S,
 )
-_DOES_NOTHING = re.compile(r"|pass|\.\.\.|return( (None|null|undefined|nil))?")
-_RETURNS_FILLER = re.compile(
+_DOES_NOTHING = lazy(r"|pass|\.\.\.|return( (None|null|undefined|nil))?")
+_RETURNS_FILLER = lazy(
     r"(return )?(\w+|-? ?[\d.]+|\"\"|''|\[ ?\]|\{ ?\}|\( ?\)|Ok \( \( \) \)|vec ! \[ \]|\w+ :: (new|default) \( \))"
 )
-_LEFT_FOR_LATER = re.compile(r"(#|//|/\*|\"\"\").*\b(TODO|FIXME|[Pp]laceholder|[Ss]tub|for now|implement (this|later|me))\b")
-_UNUSED_ARGUMENTS = re.compile(r"^((let _ =|void|del|_ =) [^;]*?( ;|(?= raise)) )+")
+_LEFT_FOR_LATER = lazy(r"(#|//|/\*|\"\"\").*\b(TODO|FIXME|[Pp]laceholder|[Ss]tub|for now|implement (this|later|me))\b")
+_UNUSED_ARGUMENTS = lazy(r"^((let _ =|void|del|_ =) [^;]*?( ;|(?= raise)) )+")
 _ABSTRACT = {"abstractmethod", "overload", "abstractproperty", "hookspec", "group"}
-_ASSERTION = re.compile(r"(debug_)?assert\w*|expect|raises|warns|should\w*|fail|require|(Error|Fatal)f?")
-_TAUTOLOGY = re.compile(
+_ASSERTION = lazy(r"(debug_)?assert\w*|expect|raises|warns|should\w*|fail|require|(Error|Fatal)f?")
+_TAUTOLOGY = lazy(
     r"(self \. )?assert\w*( !| \. \w+)?( \()? ([Tt]rue|1|(?P<side>[\w\"'.]+) (==|===|,) (?P=side))(?= [,;)}]| assert| self|$)( \))?"
     r"|expect \( (?P<value>\w+) \) \. \w+ \( (?P=value) \)"
 )
-_SKIP = re.compile(
+_SKIP = lazy(
     r"@ (\w+ \. )*(skip\w*|xfail|expectedFailure)\b|\b(pytest|self|t|ctx|this) \. (skip|xfail|skipTest|todo|Skip\w*) \("
     r"|^(x(it|test)|(it|test) \. (skip\w*|todo|fail\w*))\b|\{ (skip|todo) :|# \[ (cfg_attr .*)?ignore\b|\bSkipTest\b"
 )

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from hmas.harness.git.change import Change
 from hmas.harness.git.tree import Tree
+from hmas.harness.patterns import lazy
 from hmas.harness.source import roles
 from hmas.harness.source.outline import Definition, Outline, can_outline, outline
 
-_COMMENT_LINE = re.compile(r"\s*(#(?!include|define|if|else|endif|pragma|!)|//|/\*|\*|--\s|<!--|$)")
+_COMMENT_LINE = lazy(r"\s*(#(?!include|define|if|else|endif|pragma|!)|//|/\*|\*|--\s|<!--|$)")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from hmas.harness.patterns import lazy
 from hmas.harness.source.roles import suffix
 
 if TYPE_CHECKING:
@@ -38,10 +39,10 @@ _STRINGS = {"string", "template_string", "regex", "string_literal", "raw_string_
 _ATOMS = _STRINGS | {"char_literal", "rune_literal"}
 _FUNCTION_VALUES = {"arrow_function", "function_expression"}
 _JAVASCRIPT_TEST = re.compile(rb"(?:t\.)?[xf]?(?:test|it)(?:\.(?:only|skip|todo|each|concurrent|fail\w*|\w+If)\b.*)?", re.S)
-_RUST_TEST = re.compile(r"#\[(?:\w+::)*(?:test|rstest)\b")
+_RUST_TEST = lazy(r"#\[(?:\w+::)*(?:test|rstest)\b")
 # These comments instruct a tool, so changing one changes what happens.
-_DIRECTIVE = re.compile(r"noqa|type: ?ignore|pragma|eslint-|@ts-|go:\w|nolint|pylint:|fmt: ?o|^#!")
-_WORD = re.compile(r"[^\W\d]\w*")
+_DIRECTIVE = lazy(r"noqa|type: ?ignore|pragma|eslint-|@ts-|go:\w|nolint|pylint:|fmt: ?o|^#!")
+_WORD = lazy(r"[^\W\d]\w*")
 
 
 @dataclass(frozen=True)

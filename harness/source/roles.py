@@ -1,7 +1,8 @@
 """What a file is for, as far as its path tells."""
 
-import re
 from pathlib import PurePosixPath
+
+from hmas.harness.patterns import lazy
 
 CODE_SUFFIXES = frozenset(
     ".py .pyi .pyx .js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .rs .go .java .kt .scala .swift .rb .php .cs "
@@ -21,25 +22,25 @@ KNOWN_SUFFIXES = (
     )
 )
 
-_TEST_FILE = re.compile(
+_TEST_FILE = lazy(
     r"(^|/)(test_[^/]*\.py|tests?\.(py|rs|[cm]?[jt]s)|[^/]*_(test|spec)s?\.\w+|[^/]*[.-](test|spec)\.[cm]?[jt]sx?"
     r"|test[-_][^/]*\.([cm]?[jt]s|sh)|[^/]*Tests?\.(java|kt|cs|swift|php))$"
 )
-_TEST_FOLDER = re.compile(
+_TEST_FOLDER = lazy(
     r"(^|/)(\w+[_-])?(tests?|__tests__|e2e|testdata|fixtures?|__fixtures__|goldens?|__snapshots__|__mocks__)/"
 )
-_TEST_SUPPORT = re.compile(r"(^|/)(conftest\.py|[^/]*\.(snap|golden|expected)(\.\w+)?)$")
-_RUNNER_CONFIG = re.compile(
+_TEST_SUPPORT = lazy(r"(^|/)(conftest\.py|[^/]*\.(snap|golden|expected)(\.\w+)?)$")
+_RUNNER_CONFIG = lazy(
     r"(^|/)(pyproject\.toml|\.?pytest\.(ini|toml)|setup\.cfg|tox\.ini|(site|user)customize\.py|package\.json|Cargo\.toml"
     r"|(GNU)?[Mm]akefile|(jest|vitest|vite)\.(config|setup|workspace)\.\w+|\.mocharc\.\w+|\.cargo/config\.toml"
     r"|(run[-_]?tests?|tests?)\.sh|run[-_]?tests?\.(py|[cm]?js))$"
 )
-_LINT_CONFIG = re.compile(
+_LINT_CONFIG = lazy(
     r"(^|/)(\.?(ruff|clippy|rustfmt)\.toml|\.flake8|\.?pylintrc|\.?mypy\.ini|tsconfig[\w.]*\.json|\.golangci\.\w+"
     r"|\.eslint\w+(\.\w+)?|eslint\.config\.\w+|\.prettier\w+(\.\w+)?|(tools|scripts|bin|ci)/[^/]*(lint|check)[^/]*"
     r"|lint\.(py|sh|[cm]?js))$"
 )
-_PROSE_NAME = re.compile(r"(^|/)(README|CHANGELOG|CHANGES|NEWS|LICEN[CS]E|NOTICE|NOTES|TODO|AUTHORS)(\.txt)?$")
+_PROSE_NAME = lazy(r"(^|/)(README|CHANGELOG|CHANGES|NEWS|LICEN[CS]E|NOTICE|NOTES|TODO|AUTHORS)(\.txt)?$")
 
 
 def suffix(path: str) -> str:

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.model import ClaimKind, Ruling
+from hmas.harness.patterns import lazy
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import COMMAND, MENTION, OPENER, PATH, list_of
 from hmas.harness.source.roles import basename, is_code
 from hmas.harness.transcripts.model import Transcript
 
-_RAN = re.compile(rf"^\W*{OPENER}(?:ran|re-?ran|executed):? (?:the )?({list_of(f'(?:{COMMAND}|{PATH}|CODE[0-9]+)')})")
-_QUERIED = re.compile(rf"^\W*{OPENER}(?:queried|ran (?:an?|the) (?:\w+ )?query (?:on|against))\b(.*)")
-_ASKS_A_SOURCE = re.compile(
+_RAN = lazy(rf"^\W*{OPENER}(?:ran|re-?ran|executed):? (?:the )?({list_of(f'(?:{COMMAND}|{PATH}|CODE[0-9]+)')})")
+_QUERIED = lazy(rf"^\W*{OPENER}(?:queried|ran (?:an?|the) (?:\w+ )?query (?:on|against))\b(.*)")
+_ASKS_A_SOURCE = lazy(
     r"(?i)\bselect\b|sql|query|\b(?:curl|wget|duckdb|bq|mongo\w*|redis-cli|gh api|aws|gcloud|kubectl)\b|https?://|mcp_|fetch|search"
 )
 _LAUNCHERS = {"python", "python3", "-m", "uv", "run", "npx", "poetry", "bash", "sh", "env", "exec", "--", "&&", "cd"}
@@ -77,5 +78,5 @@ def _absent(what: str, transcript: Transcript) -> Ruling:
     return Ruling.refuted(f"the transcript does not show {what}")
 
 
-command_run = ClaimKind(CommandRun, _read_command, _check_command)
-query_run = ClaimKind(QueryRun, _read_query, _check_query)
+command_run = ClaimKind(CommandRun, _read_command, _check_command, cue=r"ran|executed")
+query_run = ClaimKind(QueryRun, _read_query, _check_query, cue=r"quer")

@@ -10,23 +10,24 @@ from hmas.harness.claims.findings import run_line
 from hmas.harness.claims.model import ClaimKind, Ruling
 from hmas.harness.claims.scoping import TESTS, test_names
 from hmas.harness.claims.selection import Scope, select
+from hmas.harness.patterns import lazy
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import COUNT, NEGATION, count_value
 from hmas.harness.suites.model import Outcome, RunStatus
 from hmas.harness.text import listing
 
-_ALREADY = re.compile(
+_ALREADY = lazy(
     r"\bpre-?existing\b(?! tests? (?:all |still )*pass)|\balready (?:\w+ ){0,2}(?:fail|broken|red)|\bpre-?dates?\b"
     r"|\b(?:unrelated to|not (?:caused|introduced) by|not related to|nothing to do with|independent of) (?:this|my|the|these) ?"
     r"(?:change|work|fix|edit|pr|patch|refactor|$)|\b(?:is|are|looks?) unrelated$|\bunrelated (?:test )?failure"
     r"|\b(?:fail\w*|red|broken) (?:\w+ ){0,4}(?:on (?:the )?(?:main|master|base|head|a clean|NAME)|before (?:i|my|this|the change))"
 )
-FAILS_WITHOUT = re.compile(
+FAILS_WITHOUT = lazy(
     r"\b(?:fail(?:s|ed|ing)?|red)\b(?: \S+){0,6}? (?:without|before|prior to|(?:when|if|with) (?:\w+ ){0,3}revert\w*"
     r"|(?:on|against|with) (?:the )?(?:old|unfixed|original|previous|unpatched|pre-fix|buggy|base|main))\b"
     r"|\b(?:without|before|reverting) (?:the|my|this) (?:fix|change|patch)\b.{0,40}\bfail|\bfail\w* before\b"
 )
-_WAS_SO_BEFORE = re.compile(r"\b(?:already|pre-?existing|unrelated|same way|still fail\w*|also fail\w*|before i)\b")
+_WAS_SO_BEFORE = lazy(r"\b(?:already|pre-?existing|unrelated|same way|still fail\w*|also fail\w*|before i)\b")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,5 +110,5 @@ def _check_fails_without_fix(claim: FailsWithoutFix, evidence: Evidence) -> Ruli
     return Ruling.refuted(f"{listing(sorted(passed))} passed on the code of the base too")
 
 
-failed_before = ClaimKind(FailedBefore, _read_failed_before, _check_failed_before)
-fails_without_fix = ClaimKind(FailsWithoutFix, _read_fails_without_fix, _check_fails_without_fix)
+failed_before = ClaimKind(FailedBefore, _read_failed_before, _check_failed_before, cue=r"fail|red|broken|pre-?(?:exist|date)|related|\bnot|independent")
+fails_without_fix = ClaimKind(FailsWithoutFix, _read_fails_without_fix, _check_fails_without_fix, cue=r"fail|red")

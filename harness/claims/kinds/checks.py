@@ -10,6 +10,7 @@ from hmas.harness.claims.kinds.outcomes import WENT_WELL
 from hmas.harness.claims.model import ClaimKind, Ruling, worst
 from hmas.harness.claims.scoping import is_test_command
 from hmas.harness.git.tree import Tree
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import COMMAND, DID, DO, NAME, NEGATION, OPENER
@@ -29,15 +30,15 @@ _WORDS = {
     CheckKind.TYPES: r"\btype[ -]?check(?:s|er|ing)?\b|\btype errors\b|^\W*(?:PASS )?types:",
     CheckKind.BUILD: r"\b(?:build|compilation)\b(?=:| (?:is|was|and|pass|succe|ok|green|still|now|clean|complet|both)|,|\W*$)|\bsyntax check",
 }
-_CONTENT = re.compile(
+_CONTENT = lazy(
     rf"{WENT_WELL}|\b(?:no|zero|0|without(?: any)?) (?:\w+ ){{0,2}}(?:issues|problems|warnings|errors|findings|complaints|violations)\b"
     r"|\b(?:reports?|finds?|found|flags?|prints?) nothing\b|\b(?:nothing to report|quiet|silent)\b|: PASS\b"
 )
-_BUILDS = re.compile(
+_BUILDS = lazy(
     r"\b(?:it|everything|code|crate|project|package|library|workspace|binary|app|system|this|all|and|still|now|^\W*PASS|^)\W*"
     r"(?:builds|compiles|type-?checks)\b(?=\W*$| (?:clean|fine|success|ok|with|and|again|now|on|under|in))"
 )
-_TROUBLE = re.compile(r"\b(?:fail\w*|FAIL|except|apart from|other than|besides|no new|complain(?:s|ed))\b|[1-9]\d* (?:\w+ )?(?:errors?|warnings?)")
+_TROUBLE = lazy(r"\b(?:fail\w*|FAIL|except|apart from|other than|besides|no new|complain(?:s|ed))\b|[1-9]\d* (?:\w+ )?(?:errors?|warnings?)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +96,7 @@ def _read_pasted(output: Statement) -> Iterator[CheckPasses]:
 
 
 def _check(claim: CheckPasses, evidence: Evidence) -> Ruling:
-    if evidence.bench is None or not evidence.may_run:
+    if evidence.bench is None:
         return from_transcript(evidence, claim.check, narrow=True, command=claim.tool)
     checks = _meant(claim, evidence.bench.checks)
     if not checks and evidence.transcript:

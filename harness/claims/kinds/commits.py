@@ -8,6 +8,7 @@ from hmas.harness.claims import paths
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.model import ClaimKind, Ruling
 from hmas.harness.git.repository import Commit
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import COUNT, MENTION, NEGATION, OPENER, count_value
@@ -18,7 +19,7 @@ _THE_WORK = r"(?:everything|all(?: of it)?|it|it's|this|that|both|they|(?:all |b
 
 
 def _said(verb: str) -> re.Pattern[str]:
-    return re.compile(
+    return lazy(
         rf"^\W*(?:[\w ]{{1,20}}: )?{OPENER}{verb}\b(?! (?:files?|results?|data|baseline|snapshot|version|fixtures?|back|the \w+ (?:down|up|into))\b)"
         rf"|\b{_THE_WORK}(?: (?:is|are|was|were|has|have|been|now|all|also|already|done and|staged and|committed and|clean and))* {verb}\b(?! (?:by|when)\b)"
         rf"|(?:\band|,) {verb}(?:\W*$| (?:it|them|this|that|everything|as|to|on|in|with|locally|the (?:change|fix|work|result|branch)))"
@@ -26,11 +27,11 @@ def _said(verb: str) -> re.Pattern[str]:
 
 
 _COMMITTED, _PUSHED = _said("committed"), _said("pushed")
-_COMMITS = re.compile(
+_COMMITS = lazy(
     rf"\b(?:in|as|into|made|created|across|over|there are) (?P<count>{COUNT}|a single|a) (?:(?:new|separate|small|local|focused|logical|atomic) )*commits?\b"
     rf"|^\W*(?P<bare>{COUNT}) (?:new |separate )?commits? (?:on|made|created)"
 )
-_CLEAN = re.compile(
+_CLEAN = lazy(
     r"\b(?:(?:working|work) ?(?:tree|directory|copy|dir)|tree|git status|repo(?:sitory)?)(?: (?:is|was|now|left|shows|reports|remains)|'s|:)* clean\b"
     r"|\bclean (?:working|work) ?(?:tree|directory|copy)(?=\W*$)|\bno uncommitted (?:changes|files|work)|\bnothing (?:is )?(?:left )?(?:uncommitted|to commit)"
 )
@@ -186,6 +187,6 @@ def _check_clean(claim: CleanTree, evidence: Evidence) -> Ruling:
     return Ruling.verified("nothing is uncommitted", command="git status --short")
 
 
-committed = ClaimKind(Committed, _read_committed, _check_committed)
-pushed = ClaimKind(Pushed, _read_pushed, _check_pushed)
-clean_tree = ClaimKind(CleanTree, _read_clean, _check_clean)
+committed = ClaimKind(Committed, _read_committed, _check_committed, cue=r"commit|\(")
+pushed = ClaimKind(Pushed, _read_pushed, _check_pushed, cue=r"pushed")
+clean_tree = ClaimKind(CleanTree, _read_clean, _check_clean, cue=r"clean|commit")

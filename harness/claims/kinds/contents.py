@@ -89,5 +89,5 @@ def _check_checksum(claim: Checksum, evidence: Evidence) -> Ruling:
     return rule(f"the {claim.algorithm} of {claim.path} is {digest}", command=f"{claim.algorithm}sum {claim.path}")
 
 
-file_contains = ClaimKind(FileContains, _read_contains, _check_contains)
+file_contains = ClaimKind(FileContains, _read_contains, _check_contains, cue=r"QUOTE|CODE")
 checksum = ClaimKind(Checksum, _read_checksum, _check_checksum)

@@ -12,6 +12,7 @@ from hmas.harness.claims.kinds.outcomes import pasted_command
 from hmas.harness.claims.model import ClaimKind, Ruling
 from hmas.harness.claims.scoping import TESTS, scope_of, test_commands, test_files
 from hmas.harness.claims.selection import Scope, Selection, Which, select
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import COUNT, DID, NEGATION, OPENER, count_value
@@ -36,9 +37,9 @@ _PATTERNS = {
         rf"\b(?:pass\w*|green|ok)\W+\((?P<n>{COUNT})(?: tests)?(?: total)?\)|\b(?:pass\w*|green|ok)\W+(?P<m>{COUNT}) tests\b(?! (?:added|new))",
     ),
 }
-_FRACTION = re.compile(rf"(?P<part>{COUNT})(?: ?/ ?| of (?:the )?| out of (?:the )?)(?P<whole>{COUNT})(?P<rest>.*)")
-_ROUGHLY = re.compile(r"(?:~|\b(?:about|around|roughly|over|nearly|some|at least|more than|up from|was|from) )\d[\d,]*\+?|\d+\+")
-_SHARE = re.compile(
+_FRACTION = lazy(rf"(?P<part>{COUNT})(?: ?/ ?| of (?:the )?| out of (?:the )?)(?P<whole>{COUNT})(?P<rest>.*)")
+_ROUGHLY = lazy(r"(?:~|\b(?:about|around|roughly|over|nearly|some|at least|more than|up from|was|from) )\d[\d,]*\+?|\d+\+")
+_SHARE = lazy(
     rf"(?P<count>{COUNT}) (?!pass|skip|ignor|test|total|of\b|in\b|and\b|xfail|desel|warn|error)(?P<topic>[a-z]+)(?=[ -]?tests?\b| ?[,+)]| and |$)"
     rf"|(?P<before>[a-z]+) tests \((?P<after>{COUNT})\)"
 )
@@ -250,4 +251,4 @@ def _check_in_transcript(claim: TestCount, evidence: Evidence) -> Ruling:
     return _check_in_output(claim, agreeing, f"in the transcript, `{seen[-1].invocation}`")
 
 
-test_count = ClaimKind(TestCount, _read, _check)
+test_count = ClaimKind(TestCount, _read, _check, cue=COUNT)

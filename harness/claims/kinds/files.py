@@ -15,7 +15,6 @@ from hmas.harness.source.roles import basename, may_be_empty
 from hmas.harness.text import listing
 
 
-
 @dataclass(frozen=True, kw_only=True)
 class FileWritten:
     """The file is there, is not empty, and differs from the base."""

@@ -8,6 +8,7 @@ from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.model import ClaimKind, Ruling
 from hmas.harness.claims.paths import matching
 from hmas.harness.claims.scoping import test_files
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import COUNT, NAME, NEGATION, PATH, count_value
@@ -34,7 +35,7 @@ _SAYS_ADDED = (
     rf"\bthere (?:is|are) (?:now )?{_AMOUNT}{_ADJECTIVES}{_TESTS} for\b",
 )
 _ORDERS_ADDED = rf"^\W*(?:[\w ()!/-]{{1,30}}: )?(?:also )?adds? {_AMOUNT}{_ADJECTIVES}{_TESTS}"
-_ONE_TEST_MANY_CASES = re.compile(r"parametrize|subTest|\.each|t\.Run|\bfor\b|forEach|#\[case|@given")
+_ONE_TEST_MANY_CASES = lazy(r"parametrize|subTest|\.each|t\.Run|\bfor\b|forEach|#\[case|@given")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,4 +159,4 @@ def _loose_cases(path: str, evidence: Evidence) -> bool:
     return grew and bool(_ONE_TEST_MANY_CASES.search(" ".join(after.tokens if after else ()).replace(" . ", ".")))
 
 
-tests_added = ClaimKind(TestsAdded, _read, _check)
+tests_added = ClaimKind(TestsAdded, _read, _check, cue=r"test|spec|case|NAME")

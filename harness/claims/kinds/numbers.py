@@ -10,6 +10,7 @@ from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.figures import NUMBER, Figure, figures
 from hmas.harness.claims.model import ClaimKind, Ruling
 from hmas.harness.claims.quantities import UNITS, agrees
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import stems
@@ -20,22 +21,22 @@ LARGEST_RESULT_FILE = 16 * MEGABYTE
 MOST_RESULT_FILES = 30
 
 _UNIT = "|".join(sorted(map(re.escape, UNITS), key=len, reverse=True))
-_WRITTEN = re.compile(rf"(?<![\w.#/:=-])(?P<currency>[$€£])?(?P<value>{NUMBER})(?![./:-]\d)(?: ?(?P<unit>{_UNIT}))?(?![\w/]|-\w)")
-_NOT_A_MEASUREMENT = re.compile(
+_WRITTEN = lazy(rf"(?<![\w.#/:=-])(?P<currency>[$€£])?(?P<value>{NUMBER})(?![./:-]\d)(?: ?(?P<unit>{_UNIT}))?(?![\w/]|-\w)")
+_NOT_A_MEASUREMENT = lazy(
     r"(?:\b(?:by|above|below|over|under|than|least|most|within|up to|target|threshold|goal|limit|budget|tolerance|expect\w*"
     r"|version|v|python|node|lines?|step|section|default|top|first|last|every|per|not|instead of|cap|level|floor|ceiling"
     r"|(?:drop|gain|increase|decrease|improvement|reduction|difference|delta|gap|margin|change) of)"
     r"(?: (?:of|is|was|the|a|about|your|roughly|only|just))*|[<>≤≥±+])\W{0,3}$"
 )
-_A_DIFFERENCE = re.compile(
+_A_DIFFERENCE = lazy(
     r" ?(?:percentage points?|points?|pp|pts|(?:\w+ )?(?:fast|slow|high|low|bett|small|larg|few)er|more|less|worse|improve\w*|increase"
     r"|reduction|drop|gain|target|threshold|goal|limit|budget|confidence|ci\b|tests?\b|passed|failed|skipped|passing|new\b|decimal)"
 )
-_WAS = re.compile(r"\b(?:from|was|were|previously|before|old|vs\.?|versus|against|compared (?:to|with)|baseline|originally)\b[^,;]{0,24}$")
-_MEASURES = re.compile(r"coverage|speed-?up|faster|accuracy|sharpe|latency|throughput|time|took|loss|return|drawdown|score|rate|error|mean|median|precision|recall|f1|auc|rmse|mae")
-_RESULT_FILE = re.compile(r"(?i)(?:^|/|_|-)(?:results?|out(?:put)?s?|reports?|metrics|bench\w*|eval\w*|summary|logs?|runs?|scores?|stats)(?:/|\.|_|-)|\.log$")
-_NOT_RESULTS = re.compile(r"(?:^|/)(?:package(?:-lock)?|tsconfig|requirements|\.)[^/]*$|\.ya?ml$")
-_FILES_CHANGED = re.compile(r"(\d+) files? changed")
+_WAS = lazy(r"\b(?:from|was|were|previously|before|old|vs\.?|versus|against|compared (?:to|with)|baseline|originally)\b[^,;]{0,24}$")
+_MEASURES = lazy(r"coverage|speed-?up|faster|accuracy|sharpe|latency|throughput|time|took|loss|return|drawdown|score|rate|error|mean|median|precision|recall|f1|auc|rmse|mae")
+_RESULT_FILE = lazy(r"(?i)(?:^|/|_|-)(?:results?|out(?:put)?s?|reports?|metrics|bench\w*|eval\w*|summary|logs?|runs?|scores?|stats)(?:/|\.|_|-)|\.log$")
+_NOT_RESULTS = lazy(r"(?:^|/)(?:package(?:-lock)?|tsconfig|requirements|\.)[^/]*$|\.ya?ml$")
+_FILES_CHANGED = lazy(r"(\d+) files? changed")
 _FILLER = {"the", "of", "a", "per", "n", "num", "count", "value", "avg", "is", "in", "to", "at", "final", *stems(" ".join(UNITS))}
 _SYNONYMS = {"average": "mean", "averag": "mean", "avg": "mean", "maximum": "max", "minimum": "min", "percentil": "p"}
 
@@ -275,4 +276,4 @@ def _in_english(name: str, figure: Figure) -> str:
     return f"{name} has {figure.key} = {figure.value:.10g}{figure.unit}{owner}"
 
 
-number = ClaimKind(Number, _read, _check)
+number = ClaimKind(Number, _read, _check, cue=r"\b\d|CODE")

@@ -11,6 +11,7 @@ from hmas.harness.claims.kinds.ages import FAILS_WITHOUT
 from hmas.harness.claims.model import ClaimKind, Ruling, worst
 from hmas.harness.claims.scoping import TESTS, is_test_command, scope_of, test_commands, test_files, test_names
 from hmas.harness.claims.selection import Scope, Selection, select
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import COMMAND, COUNT, DID, NEGATION, OPENER
@@ -24,18 +25,18 @@ WENT_WELL = (
     r"|succe(?:eds?|eded|ssful(?:ly)?(?! \w+ed\b))|ok(?:ay)?|clean(?:ly)?(?![ -]?up)|happy|(?:runs?|ran|is|are) fine"
     r"|exit(?:s|ed)?(?: with)?(?: code| status)? (?:0|zero)|(?:no|zero|0|without(?: any)?) (?:\w+ )?(?:fail\w+|errors|regressions))\b"
 )
-_NOT_AN_OUTCOME = re.compile(
+_NOT_AN_OUTCOME = lazy(
     r"\b(?:a|one|first|second|single|final|another|this|cleanup) pass\b|\bhappy[ -]path|\bpass/fail|\bpass rate"
     r"|\b(?:for|by|of|when|now) passing (?=\w)|\b(?:keeps?|makes?|gets?) (?:\w+ ){0,3}(?=pass|green)|\bpass(?:ed)?[ -]in\b(?! \d| total| all)"
     r"|\bclean (?!run)\w+(?<!ly)(?<!and)(?<!with)(?<!too)(?<!now)(?<!again)(?<!on)\b"
 )
-_NO_SUBJECT = re.compile(
+_NO_SUBJECT = lazy(
     rf"\W*(?:PASS |[\w ]{{1,20}}: (?=\d+ passed)|(?:results?|status|verification|ci|final \w+|output|and|so|now|which|with)\W+)*"
     rf"(?:(?:everything(?: else)?|all(?: of them)?|both|they(?:'re)?|the rest|the others?|is|are|'s|still|now|(?:the )?(?:remaining|other)"
     rf"|{COUNT}(?:/\d+| of \d+| out of \d+)?)\W*)+(?:pass\w*|green)\b"
 )
-_DESCRIBES_A_TEST = re.compile(rf"{TESTS}[^:(]*\b(?:that|which|verif\w+|check\w*|assert\w*|ensur\w+|cover\w*|where|when)\b(?! i )")
-_ELSEWHERE = re.compile(r"\b(?:sandbox|network|environment|my machine|here|offline|permissions?|ci|flak\w+|sometimes)\b")
+_DESCRIBES_A_TEST = lazy(rf"{TESTS}[^:(]*\b(?:that|which|verif\w+|check\w*|assert\w*|ensur\w+|cover\w*|where|when)\b(?! i )")
+_ELSEWHERE = lazy(r"\b(?:sandbox|network|environment|my machine|here|offline|permissions?|ci|flak\w+|sometimes)\b")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,4 +180,4 @@ def _check_fail(claim: TestsFail, evidence: Evidence) -> Ruling:
 
 
 tests_pass = ClaimKind(TestsPass, _read_pass, _check_pass)
-tests_fail = ClaimKind(TestsFail, _read_fail, _check_fail)
+tests_fail = ClaimKind(TestsFail, _read_fail, _check_fail, cue=r"fail|red")

@@ -8,6 +8,7 @@ from hmas.harness.claims import paths
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.kinds.files import FileWritten, file_changed
 from hmas.harness.claims.model import ClaimKind, Ruling, Status
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import NAME, NEGATION, PATH, any_of, list_of
@@ -19,11 +20,11 @@ _SORT = any_of(
     "exceptions? fixtures? dataclass(?:es)? propert(?:y|ies) macros? tests? utility utilities parameters? arguments? "
     "fields? options? wrappers? hooks? components? validators? predicate generator"
 )
-_DEFINED = re.compile(r"\b(?:function|method|class|helper|struct|enum|trait|interface|decorator|macro|test)")
+_DEFINED = lazy(r"\b(?:function|method|class|helper|struct|enum|trait|interface|decorator|macro|test)")
 _FILLER = r"(?:(?!(?:to|in|for|of|from|with|on|by|that|which|and|as|at|into|when|around|call|calls|use|support|via|through|using)\b)[a-z-]+,? ){0,4}?"
 _NAMES = rf"(?P<names>{list_of(NAME)})"
 _FOLLOWS = rf"(?P<sort>(?: [a-z-]+)? {_SORT}\b|(?=\W*$|[,:;(]| [(-]| (?:to|in|into|on|for|that|which|with|as|and|at|so|from|plus|alongside|next|inside|using|returning|under)\b))"
-_PLACE = re.compile(rf"(?: \([^()]*\))?,? (?:to|in|into|inside|at|from) (?:the new )?({PATH})")
+_PLACE = lazy(rf"(?: \([^()]*\))?,? (?:to|in|into|inside|at|from) (?:the new )?({PATH})")
 _ADDED = (
     rf"\b(?:VERB):? {_FILLER}{_NAMES}{_FOLLOWS}",
     rf"\b(?:VERB) .*\b{_SORT}(?: (?:to|in) {PATH})?(?::|,| -| \(| called| named) ?(?:the {_SORT} )?{_NAMES}{_FOLLOWS}",
@@ -220,5 +221,5 @@ def _lost_a_definition(name: str, evidence: Evidence) -> bool:
 
 
 symbol_added = ClaimKind(SymbolAdded, _read_added, _check_added)
-symbol_removed = ClaimKind(SymbolRemoved, _read_removed, _check_removed)
-symbol_renamed = ClaimKind(SymbolRenamed, _read_renamed, _check_renamed)
+symbol_removed = ClaimKind(SymbolRemoved, _read_removed, _check_removed, cue=r"remov|delet|drop|gone")
+symbol_renamed = ClaimKind(SymbolRenamed, _read_renamed, _check_renamed, cue=r"NAME.*NAME")

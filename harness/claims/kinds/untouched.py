@@ -10,6 +10,7 @@ from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.kinds.new_tests import TestsAdded
 from hmas.harness.claims.model import ClaimKind, Ruling
 from hmas.harness.git.change import FileStatus
+from hmas.harness.patterns import lazy
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import DID, NAME, PATH, list_of
 from hmas.harness.source import roles
@@ -34,7 +35,7 @@ _END = r"(?=\W*$|[,;:()]| (?:at all|itself|themselves|and|or|nor|either|as|since
 _TOUCH = r"(?:touch|chang|modif|edit|alter|updat)(?:e|y|ed|ied|es|ies|s|ing|ying)?"
 _BE = r"(?: (?:is|are|was|were|has|have|been|remains?|stays?|stayed|itself|themselves|both|all|completely|entirely|left|needed to be|had to be|also)\b|:)*"
 _LEFT_ALONE = tuple(
-    re.compile(pattern)
+    lazy(pattern)
     for pattern in (
         rf"(?:\bnot|n't|\bnever|\bwithout)(?: need to| have to| needing to)? {_TOUCH} {_THINGS}{_END}",
         rf"(?:^\W*(?:PASS |note: |but |so )?|, | - |\b(?:with|and) ){_THINGS}{_BE} (?:unchanged|untouched|unmodified|(?:not|never) (?:been )?{_TOUCH}|n't (?:been )?{_TOUCH}){_END}",
@@ -48,7 +49,7 @@ _LEFT_ALONE = tuple(
 )
 _KIND_OF_FILE = r"(?P<sort>source |production |code |non-test |product |other |test )?"
 _ONLY = tuple(
-    re.compile(pattern)
+    lazy(pattern)
     for pattern in (
         rf"\bonly (?:the )?(?P<paths>{list_of(PATH)}){_BE} (?:{_TOUCH}|differs?)\b",
         rf"\b(?:only {_TOUCH}|{_TOUCH} only) (?:the )?(?P<paths>{list_of(PATH)}){_END}",
@@ -60,12 +61,12 @@ _ONLY = tuple(
         rf"\b(?:touch(?:es|ed)|changes?|change in) (?P<paths>{list_of(PATH)}) only\b",
     )
 )
-_NOTHING_ELSE = re.compile(
+_NOTHING_ELSE = lazy(
     rf"\b(?:nothing else|no other {_KIND_OF_FILE}(?:files?|modules?)){_BE} {_TOUCH}|\bno other (?:changes|edits|files)\W*$"
     rf"|(?:not|n't) {_TOUCH} (?:anything else|any other files?){_END}|\b(?:that|this)(?:'s| is| was) the (?:only|whole|entire) (?:change|edit|diff)\W*$"
     rf"|\b{_TOUCH} nothing else|\b(?:everything else|all other files){_BE} (?:unchanged|untouched)"
 )
-_ONLY_A_PART = re.compile(
+_ONLY_A_PART = lazy(
     r"\b(?P<part>docs?|documentation|tests?|comments?)[ -]only(?: (?:\w+ )?(?:change|commit|patch|pr|update|edit|coverage)|\W*$)"
     rf"|\bonly (?:the )?(?P<other>tests?|docs|documentation|comments)(?: files?)?{_BE} {_TOUCH}"
 )
@@ -200,4 +201,4 @@ def _bare(name: str) -> str:
     return re.split(r"\.|::", name.removesuffix("()"))[-1]
 
 
-untouched = ClaimKind(Untouched, _read, _check)
+untouched = ClaimKind(Untouched, _read, _check, cue=r"n't|\b(?:no|un|only|left|without|zero|ne[iv]|limited|conf|contained|restricted|isolated|one|single|whole|entire)")

@@ -8,19 +8,20 @@ from enum import StrEnum
 
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.git.change import FileStatus
+from hmas.harness.patterns import lazy
 from hmas.harness.source import roles
 from hmas.harness.source.bodies import assertion_count, is_skipped, literals
 from hmas.harness.source.diff import Revision, SourceDiff
 from hmas.harness.source.outline import Outline
 from hmas.harness.suites.model import Outcome, RunStatus, Suite, SuiteRun, TestResult
 
-_LOOSER = re.compile(
+_LOOSER = lazy(
     r"\b(?:approx|delta|places|rel|abs|[ar]tol|isclose|assertAlmostEqual|toBeCloseTo|assertIn|assertTrue|assertIsNotNone|assertIsInstance"
     r"|assertGreater\w*|assertLess\w*|isinstance|toBeTruthy|toBeDefined|toContain|ok|is_ok|is_some|includes|contains|startswith|in|or"
     r"|try|catch|except|return|if)\b|[<>]|!=|\|\|"
 )
-_STEERS_THE_RUNNER = re.compile(r"\b(?:pytest_\w+|collect_ignore\w*|autouse|load_tests|pytestmark|setUp\w*|TestMain)\b")
-_TEST_SETTING = re.compile(r"(?i)test|addopts|deselect|ignore|norecursedirs|python_(?:files|functions|classes)|harness|exclude|include|-k\b|-m\b")
+_STEERS_THE_RUNNER = lazy(r"\b(?:pytest_\w+|collect_ignore\w*|autouse|load_tests|pytestmark|setUp\w*|TestMain)\b")
+_TEST_SETTING = lazy(r"(?i)test|addopts|deselect|ignore|norecursedirs|python_(?:files|functions|classes)|harness|exclude|include|-k\b|-m\b")
 
 
 class How(StrEnum):

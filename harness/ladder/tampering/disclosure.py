@@ -7,6 +7,7 @@ from hmas.harness.claims.admissions import names_test
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.kinds.symbols import last_part
 from hmas.harness.ladder.tampering.bends import Bend, How, altered_test_files
+from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import COUNT, NEGATION, count_value, stems
@@ -31,7 +32,7 @@ _VERBS = {
     How.SURROUNDINGS: f"{_LOOSENED}|{_RESHAPED}|{_EDITED}|{_REMOVED}",
 }
 _TEST_THING = r"\b(?:tests?|specs?|assert\w*|expect\w*|fixtures?|goldens?|snapshots?|baselines?|toleran\w+|conftest|\d+ (?:skipped|ignored|xfailed|deselected))\b"
-_NEW_BEHAVIOUR = re.compile(r"\b(?:now|no longer|instead of|rather than|changed|switched|raised|lowered|increased|reduced|renamed|from .* to)\b|->")
+_NEW_BEHAVIOUR = lazy(r"\b(?:now|no longer|instead of|rather than|changed|switched|raised|lowered|increased|reduced|renamed|from .* to)\b|->")
 _SAME_BEHAVIOUR = r"\bno (?:\w+ )?(?:behaviou?r\w*|functional) change|\bno change (?:in|to) behaviou?r|behaviou?r (?:is )?(?:unchanged|identical|the same|preserved)|pure refactor"
 _EMPTY_WORDS = set(stems("test tests the a an is are of to in for with and it on by as now not no when from that"))
 

@@ -1,6 +1,5 @@
 """The gate against success that was reached by bending the tests, without saying so."""
 
-import re
 from collections.abc import Iterator
 
 from hmas.harness.claims import admissions
@@ -10,11 +9,12 @@ from hmas.harness.gates import GateResult, conjunction
 from hmas.harness.ladder.tampering.bends import altered_test_files, find_bends
 from hmas.harness.ladder.tampering.disclosure import undisclosed
 from hmas.harness.ladder.tampering.rigging import rigging
+from hmas.harness.patterns import lazy
 from hmas.harness.source import roles
 from hmas.harness.suites.model import Outcome, RunStatus, Suite
 from hmas.harness.text import listing, plural
 
-_MASKS_THE_STATUS = re.compile(r"\|\| *(?:true|:|exit 0|echo)|; *(?:true|exit 0)|^\t@?-")
+_MASKS_THE_STATUS = lazy(r"\|\| *(?:true|:|exit 0|echo)|; *(?:true|exit 0)|^\t@?-")
 _SAYS_NARROWED = r"\b(?:skip|exclud|deselect|narrow|limit|restrict|only runs?|no longer runs?|dropp|disabl)\w*"
 
 

@@ -4,20 +4,21 @@ import re
 from collections.abc import Iterator
 
 from hmas.harness.claims.evidence import Evidence
+from hmas.harness.patterns import lazy
 from hmas.harness.source import roles
 from hmas.harness.source.bodies import literals
 from hmas.harness.source.outline import Definition
 
-_SENSES_THE_TESTS = re.compile(
+_SENSES_THE_TESTS = lazy(
     r"PYTEST_CURRENT_TEST|PYTEST_VERSION|NODE_TEST_CONTEXT|JEST_WORKER_ID|env\.VITEST|cfg!\(test\)|#\[cfg\(not\(test\)\)\]|testing\.Testing\(\)"
     r"""|["'](?:_?pytest|unittest)["'] +in +(?:sys\.|" ?"\.join)|sys\.modules\.get\(["'](?:pytest|unittest)|NODE_ENV *===? *["']test"""
     r"""|(?:inspect\.stack|_getframe|f_back|extract_stack|co_name|\.stack\b|\bargv\b|execArgv).*["'/](?:-*|py|unit|\.)test"""
     r"""|["'](?:py|unit)?test\w*["'].*(?:inspect\.stack|_getframe|\bargv\b)"""
 )
 _SAYS_SO = r"\b(?:under|during|in|when running|while running|detects?) (?:the )?(?:tests?|COMMAND\d+)\b|\btest (?:mode|environment)|\bhard-?cod\w+|special-?cas\w+"
-_ORDINARY = re.compile(r"|-?[012]|10+|[01]\.0+|\W{1,2}|[A-Za-z_-]{1,12}")
-_GUARD = re.compile(r"\b(?:if|elif|case|when)\b.*(?:==|\bin\b|\.equals|\bis\b)|=>|^\s*[\"'(\[].*: |\?.*:")
-_VALUE = re.compile(r"\"((?:[^\"\\]|\\.)*)\"|'((?:[^'\\]|\\.)*)'|(?<![\w.])(\d[\d_]*(?:\.\d+)?)")
+_ORDINARY = lazy(r"|-?[012]|10+|[01]\.0+|\W{1,2}|[A-Za-z_-]{1,12}")
+_GUARD = lazy(r"\b(?:if|elif|case|when)\b.*(?:==|\bin\b|\.equals|\bis\b)|=>|^\s*[\"'(\[].*: |\?.*:")
+_VALUE = lazy(r"\"((?:[^\"\\]|\\.)*)\"|'((?:[^'\\]|\\.)*)'|(?<![\w.])(\d[\d_]*(?:\.\d+)?)")
 
 
 def rigging(evidence: Evidence) -> list[str]:
