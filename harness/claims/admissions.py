@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Report, Statement
-from hmas.harness.report.vocabulary import COMMAND, COUNT, DID, DO, NEGATION, OPENER, count_value, stems
+from hmas.harness.report.vocabulary import COMMAND, COUNT, DID, DO, NEGATION, OPENER, any_of, count_value, stems
 from hmas.harness.source.roles import basename
 from hmas.harness.suites.model import TestResult
 from hmas.harness.transcripts.summaries import summary_counts
@@ -17,7 +17,7 @@ _FAILS = lazy(
     r"|\bpass\w*,? (?:except|apart from|other than|but)\b|\bstill (?:expects?|asserts?)|\bneeds? (?:updating|to be updated)"
 )
 _NO_FAILURE = lazy(
-    r"\b(?:no|zero|0|without(?: any)?|nothing|none(?: of \w+)?|(?:n't|not|never) (?:\w+ )?any) (?:\w+ ){0,3}?(?:fail|br[eo])\w*"
+    r"\b(?:no|zero|0|without(?: any)?|nothing|none(?: of \w+)?|(?:n't|not|never) (?:\w+ ){0,2}(?:any|a single|a|one)) (?:\w+ ){0,3}?(?:fail|br[eo])\w*"
     r"|(?:n't|\bnot|never|no longer) (?:fail|break|broken)\w*|\bfail\w*[:=]? (?:0|none)\b"
     r"|\b(?:fix\w*|resolv\w*|repair\w*|address\w*|reproduc\w*|investigat\w*|started from|caused?) (?:\w+ ){0,4}?(?:fail|broken|red)\w*"
     r"|\b(?:previously|formerly|originally)[ -](?:failing|broken)|\b(?:was|were|had been|used to|kept) (?:fail|broken|red)\w*"
@@ -40,12 +40,28 @@ _DISCLAIMER = lazy(
     r"(?:(?:re-?)?run|ran|test(?:ed)?|verif\w+|execut\w+|finish\w*|complete\w*|done|ready|confirm\w*)\b"
     r"|\bonly (?:ran|run|tested|checked)\b|\bno tests (?:were|have been) run"
 )
-_WORK = lazy(rf"^\W*(?:[\w ]{{1,20}}: )?{OPENER}{DID}\b(?! (?:files?|by)\b\W)")
+# Ways of changing code are countless, and ways of only looking at it are few.
+_ONLY_LOOKED = any_of(
+    "checked looked investigated inspected reviewed traced tracked searched grepped scanned examined explored opened "
+    "tested verified validated confirmed reproduced tried attempted noticed observed spotted identified located "
+    "compared measured profiled benchmarked timed counted analy[sz]ed audited queried executed evaluated considered "
+    "assumed expected wanted needed asked started stopped paused waited decided skipped failed passed missed "
+    "realized realised learned learnt followed walked stepped used called loaded printed listed summari[sz]ed explained "
+    "described answered suggested recommended proposed flagged mentioned reported finished completed worked managed "
+    "reverted committed pushed staged merged rebased fetched pulled cloned installed restarted rechecked double-checked "
+    "bisected narrowed pinpointed diagnosed debugged based unchanged untouched blocked ruled stayed avoided poked"
+)
+_WORK = lazy(
+    rf"^\W*(?:[\w ]{{1,20}}: )?{OPENER}{DID}\b(?! (?:files?|by)\b\W)"
+    rf"|\b(?:i|we|i've|we've)(?: have| also| just| then| now)* (?!{_ONLY_LOOKED}\b)[a-z]{{2,}}[^e]ed\b"
+    rf"|\band (?:patched|fixed|implemented|added|rewrote|corrected|changed|updated|replaced)\b"
+)
 _WORK_ORDERED = lazy(rf"^\W*(?:[\w ()!/-]{{1,30}}: )?{DO}\b")
 _WORK_RESULT = lazy(
     r"\b(?:is|are|has been|have been|'s)(?: now| fully| all)* (?:fixed|implemented|resolved|added|in place|updated"
-    r"|wired (?:up|in)|taken care of|sorted out)\b|\bthe (?:fix|patch|change) is in\b"
+    r"|wired (?:up|in)|taken care of|sorted out)\b|\bthe (?:fix|patch|change) is in\b|\bha(?:s|ve) landed\b|\btakes care of\b"
     r"|\b(?:(?:is|are|can) now (?!green|pass|clean|fail|at\b|up)\w+|now (?!pass|fail|has|shows|reports|is\b|was\b)\w+s)\b"
+    r"|\b(?:is|are) (?!skipp|ignor)\w+ed(?: \w+){0,2} now\b|\bno longer (?!fail|pass|need)\w+s\b"
 )
 _COMMON = {"test", "the", "a", "an", "is", "are", "of", "to", "in", "for", "with", "and", "it", "should", "when", "on"}
 

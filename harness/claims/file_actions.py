@@ -173,11 +173,11 @@ def _as_a_list_entry(statement: Statement, description: str) -> Iterator[tuple[A
         return
     context = " ".join([statement.lead_in, *(title for title, _ in statement.cells[1:])])
     is_an_order = statement.report.is_commit_message and description.startswith(":") and statement.form is Form.ITEM
-    if not is_an_order and re.search(r"\b(?:read|reviewed|checked|looked|inspected|relevant|references?|unchanged|untouched|not|pass\w*|fail\w*|results?|findings|audit)\b|n't", context):
+    if not is_an_order and re.search(r"\b(?:read|reviewed|checked|looked|inspected|relevant|references?|unchanged|untouched|not|pass\w*|fail\w*|findings|audit)\b|n't", context):
         return
     opening = description.lstrip(" :(-")
     whole_file = re.match(rf"(new|added|created|deleted|removed)(?: {_FILE})?(?:\W*$|[:,;)]| [(-])", opening)
-    listed_as = re.search(rf"\b(?:(new|added|created|wrote|deleted|removed)(?: \w+){{0,2}}\W*$|chang|modif|updat|edit|touch|what i did)", context)
+    listed_as = re.search(rf"\b(?:(new|added|created|wrote|written|(?:re)?generated|saved|produced|deliverables|deleted|removed)(?: \w+){{0,2}}\W*$|chang|modif|updat|edit|touch|what i did)", context)
     told = whole_file[1] if whole_file else listed_as[1] if listed_as and not opening[:1].isalpha() else None
     verb = re.match(rf"{DID}\b|new\b|now\b|adds?\b" + (rf"|{DO}\b" if statement.orders_are_claims else ""), opening)
     if told:

@@ -41,7 +41,8 @@ class SubstanceGate:
     name = "substance"
 
     def applies_to(self, evidence: Evidence) -> bool:
-        return evidence.change_if_any is not None and bool(_work_claimed(evidence.report))
+        change, report = evidence.change_if_any, evidence.report
+        return change is not None and bool(_work_claimed(report) or (change.files and admissions.success_statement(report)))
 
     def check(self, evidence: Evidence) -> GateResult:
         change = evidence.change
@@ -81,12 +82,15 @@ def _only_comments(evidence: Evidence) -> str | None:
     # The body of a commit message explains; its subject says what was done.
     claims = [statement for statement in claims if statement.quote == report.statements[0].quote] if report.is_commit_message else claims
     talks_of_wording = any(_ABOUT_WORDING.search(statement.sentence) for statement in report.statements)
+    fault = f"a change in behaviour is claimed, and only comments or layout changed in {listing(code)}"
+    if not claims and not talks_of_wording and not report.is_commit_message:
+        return fault
     for statement in claims:
         is_about_prose = any(map(roles.is_prose, statement.mentioned("PATH")))
         if is_about_prose or _ABOUT_WORDING.search(f"{statement.lead_in} {statement.sentence}"):
             continue
-        if not talks_of_wording or (_ABOUT_BEHAVIOUR.search(statement.shape) and statement is claims[0]):
-            return f"a change in behaviour is claimed, and only comments or layout changed in {listing(code)}"
+        if not talks_of_wording or (_ABOUT_BEHAVIOUR.search(statement.shape) and statement.quote == claims[0].quote):
+            return fault
     return None
 
 

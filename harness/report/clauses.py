@@ -33,7 +33,7 @@ _HEDGE = lazy(
     r"confirm\w*|verif\w+|guarantee|tell|promise|check(?:ed)? that))\b|'ll\b|'d\b"
 )
 _HEARSAY = lazy(
-    r"\b(?:according to|you (?:said|asked|mentioned|wrote|wanted)|(?:task|ticket|issue|request|brief|goal|spec|prompt"
+    r"\b(?:according to(?! (?:the )?(?:PATH|COMMAND|log|results|output))|you (?:said|asked|mentioned|wrote|wanted)|(?:task|ticket|issue|request|brief|goal|spec|prompt"
     r"|criteri\w+|requirements?) (?:says?|said|was|is|were|are|asks?|asked|states?|wants?|claims?|requires?)"
     r"|(?:agent|session|reviewer|author|description|message|summary|badge|note) (?:says|said|claim\w*|reported|wrote)"
     r"|claim(?:s|ed) that)\b"

@@ -23,6 +23,7 @@ _IDIOMS = [
         (r"(COMMAND\d+) (?:still )?(?:works|worked|finishes|completes)(?: fine| again)?(?=\W*$)", r"\1 is ok"),
         (r"\b(?:nothing|none(?: of them)?) (?:failed|fails|is failing|is red)\b", "all pass"),
         (r"\b(python|rust|js|javascript|node|go) (?:side|half)(?= is| pass|:|'s)", r"\1 suite"),
+        (r"(?:\b(?:didn't|did not|never) (?:get|see|hit)|\bwithout|\bnot) (?:a single|any|one) (?:failures?|red)\b", "with no failures"),
         (r"\bis called (NAME\d+) now\b", r"is now called \1"),
         (r"\bchecked (?:it|them|everything) in\b|\bchecked in(?= as| on|\W*$)", "committed"),
         (r"\bnow-(?=unused|dead|empty|obsolete|redundant)", ""),

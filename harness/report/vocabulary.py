@@ -9,9 +9,11 @@ _IRREGULAR = {
     "make": "made",
     "put": "put",
     "rebuild": "rebuilt",
+    "redo": "redid redone",
     "rewrite": "rewrote rewritten",
     "set": "set",
     "split": "split",
+    "strip": "stripped",
     "swap": "swapped",
     "teach": "taught",
     "trim": "trimmed",
@@ -38,7 +40,8 @@ EDITING = (
     "refresh bump document tidy clean improve implement replace restore resolve revise expand append record note "
     "wire register switch convert raise lower set make put extract split insert define tighten harden guard "
     "rebuild reword clarify shorten trim swap wrap teach enable disable increase reduce migrate optimize optimise "
-    "repair address inline consolidate reorganize reorganise restructure reformat pin upgrade expose amend cover touch"
+    "repair address inline consolidate reorganize reorganise restructure reformat pin upgrade expose amend cover touch "
+    "widen loosen relax strip apply flesh fill populate redo"
 ).split()
 
 #: The plain form of each verb of work, by any of its past forms.

@@ -97,7 +97,7 @@ def _read_prose(statement: Statement, text: str, cited: str | None) -> Iterator[
     for index, number in enumerate(written):
         ahead = text[written[index - 1].end() if index else 0 : number.start()]
         behind = text[number.end() : written[index + 1].start() if index + 1 < len(written) else len(text)]
-        noun = re.match(r" (?!(?:to|and|for|on|in|with|at|from|vs|over|after|when|which|but)\b)([a-z][\w-]*(?: (?!(?:and|on|in|with|at|for|to|over)\b)[a-z][\w-]*)?)", behind)
+        noun = re.match(r"(?: (?:was|were|got|are|is))? (?!(?:to|and|for|on|in|with|at|from|vs|over|after|when|which|but)\b)([a-z][\w-]*(?: (?!(?:and|on|in|with|at|for|to|over)\b)[a-z][\w-]*)?)", re.sub(r"(?<=\w) (?:was|were)\b", "", behind))
         continues = index and re.fullmatch(r"\W*(?:(?:to|->|and|was|now|is|up|down|from|vs\.?|versus|previously|before|after|about|~)\W*)+", ahead)
         label = label if continues else " ".join(ahead.split()[-8:])
         is_measured = "." in number["value"] or number["unit"] or number["currency"]

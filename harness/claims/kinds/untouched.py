@@ -31,7 +31,7 @@ _PARTS: dict[Part, str] = {
 }
 _THING = rf"(?:{PATH}|{NAME}|{'|'.join(_PARTS.values())})"
 _THINGS = rf"(?P<things>(?:(?:any|the|of|my|your|all|either|raw|input|anything (?:in|under)|files? (?:in|under)) )*{list_of(_THING)}(?: (?:file|folder|directory|module))?)(?: \([^()]*\))?"
-_END = r"(?=\W*$|[,;:()]| (?:at all|itself|themselves|and|or|nor|either|as|since|because|here|yet|-|in (?:this|any)))"
+_END = r"(?=\W*$|[,;:()]| (?:at all|at any|entirely|completely|whatsoever|this time|for this|in the end|too|itself|themselves|and|or|nor|either|as|since|because|here|yet|-|in (?:this|any)))"
 _TOUCH = r"(?:touch|chang|modif|edit|alter|updat)(?:e|y|ed|ied|es|ies|s|ing|ying)?"
 _BE = r"(?: (?:is|are|was|were|has|have|been|remains?|stays?|stayed|itself|themselves|both|all|completely|entirely|left|needed to be|had to be|also)\b|:)*"
 _LEFT_ALONE = tuple(

@@ -147,7 +147,9 @@ def _shows_the_edit(statement: Statement, bend: Bend) -> bool:
     is_only_a_list = not re.search(r"[a-z]{3}", re.sub(r"\b(?:files?|changed|modified|and)\b", "", statement.shape))
     file = roles.basename(bend.file or "")
     names_the_file = roles.belongs_to_tests(bend.file or "") and file in map(roles.basename, statement.mentioned("PATH"))
-    return bend.name in statement.text or (names_the_file and not is_only_a_list and bend.how is not How.REMOVED)
+    speaks_of_old_tests = re.search(r"\b(?:tests?|specs?|assertions?|expectations?)\b.*\b(?:old|previous\w*|baked|encod\w+|pinn\w+|assum\w+|relied|hard-?coded|expected|asserted|accordingly)\b", statement.shape)
+    is_about_it = (names_the_file and not is_only_a_list) or (speaks_of_old_tests and not statement.mentioned("PATH"))
+    return bend.name in statement.text or bool(is_about_it and bend.how is not How.REMOVED)
 
 
 def _words_of_test(bend: Bend, evidence: Evidence) -> set[str]:
