@@ -26,7 +26,10 @@ def register_commands(register: Register) -> None:
 
 @hookspec
 def register_gates(register: RegisterGate) -> None:
-    """Add a `Gate` for a named subject. `hmas verify` gives its `Evidence` to every gate on "change"."""
+    """Add a `Gate` for a named subject.
+
+    `hmas verify` gives its `Evidence` to every gate on "report" and, in a repository, to every gate on "change".
+    """
 
 
 @hookspec

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from hmas.harness.claims.evidence import Evidence
+from hmas.harness.claims.model import Claim
 from hmas.harness.patterns import lazy
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Report, Statement
@@ -64,6 +66,11 @@ _WORK_RESULT = lazy(
     r"|\b(?:is|are) (?!skipp|ignor)\w+ed(?: \w+){0,2} now\b|\bno longer (?!fail|pass|need)\w+s\b"
 )
 _COMMON = {"test", "the", "a", "an", "is", "are", "of", "to", "in", "for", "with", "and", "it", "should", "when", "on"}
+
+
+def claims_success(evidence: Evidence) -> bool:
+    """Typed claims with no prose present a change just as a report does."""
+    return success_statement(evidence.report) is not None or (not evidence.report.statements and bool(evidence.claims))
 
 
 def success_statement(report: Report) -> Statement | None:
@@ -130,11 +137,11 @@ def is_superseded(output: Statement) -> bool:
     )
 
 
-def unadmitted(report: Report, failures: Sequence[TestResult]) -> list[TestResult]:
+def unadmitted(evidence: Evidence, failures: Sequence[TestResult]) -> list[TestResult]:
     """The failing tests that the report does not own up to, by name, by file, by number or in general."""
-    admissions = failure_admissions(report)
+    admissions = failure_admissions(evidence.report)
     if not admissions:
-        return list(failures)
+        return [test for test in failures if not any(_admits(claim, test, len(failures)) for claim in evidence.claims)]
     nearby = [near for at in admissions for near in (*at.preceding(1), at, *at.following(2 * len(failures) + 1))]
     silent = [test for test in failures if not any(names_test(near, test.name) for near in nearby)]
     counts = [_failure_count(admission) for admission in admissions]
@@ -144,6 +151,12 @@ def unadmitted(report: Report, failures: Sequence[TestResult]) -> list[TestResul
         return silent
     by_file = [test for test in failures if not any(basename(test.file or "?") in at.quote for at in admissions)]
     return by_file if len(by_file) < len(failures) else []
+
+
+def _admits(claim: Claim, test: TestResult, failing: int) -> bool:
+    if claim.kind in {"tests_fail", "failed_before"}:
+        return not claim.details.names or any(name in test.id for name in claim.details.names)
+    return claim.kind == "test_count" and (claim.details.failed or 0) >= failing
 
 
 def names_test(statement: Statement, name: str) -> bool:
@@ -156,7 +169,9 @@ def names_test(statement: Statement, name: str) -> bool:
 
 
 def _names_in(statement: Statement) -> list[str]:
-    names = [text for kind in ("NAME", "PATH", "QUOTE", "CODE") for text in statement.mentioned(kind, statement.sentence)]
+    names = [
+        text for kind in ("NAME", "PATH", "QUOTE", "CODE") for text in statement.mentioned(kind, statement.sentence)
+    ]
     return [*names, *("test" for name in names if name.count("_") > 1)]
 
 

@@ -60,14 +60,18 @@ def _in_json(value: Any, keys: tuple[str, ...], names: tuple[str, ...] = ()) -> 
     elif isinstance(value, list):
         yield Figure(keys[-1] if keys else "rows", len(value), owner=(*keys[:-1], *names))
         for item in value:
-            yield from _in_json(item, keys, (*names, *(_identity(list(item.values())) if isinstance(item, dict) else ())))
+            yield from _in_json(
+                item, keys, (*names, *(_identity(list(item.values())) if isinstance(item, dict) else ()))
+            )
     elif keys:
         yield from _figure(keys[-1], value, (*keys[:-1], *names))
 
 
 def _in_table(text: str) -> Iterator[Figure]:
     first_line = text.partition("\n")[0]
-    rows = [row for row in csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t|", key=first_line.count)) if row]
+    rows = [
+        row for row in csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t|", key=first_line.count)) if row
+    ]
     titles, records = (rows[0], rows[1:]) if rows else ([], [])
     yield Figure("rows", len(records))
     for record in records:
@@ -82,7 +86,9 @@ def _identity(cells: list[Any]) -> tuple[str, ...]:
     """What names a record: its words, and its first numbers, which are usually its parameters."""
     scalars = [str(cell).strip() for cell in cells if isinstance(cell, str | int | float)]
     words = [cell for cell in scalars if cell and not _QUANTITY.fullmatch(cell)]
-    parameters = [cell for index, cell in enumerate(scalars[:2]) if cell.isdigit() or (index == 0 and cell not in words)]
+    parameters = [
+        cell for index, cell in enumerate(scalars[:2]) if cell.isdigit() or (index == 0 and cell not in words)
+    ]
     return (*(parameters if scalars[:1] != words[:1] else ()), *words[:3])
 
 
@@ -92,9 +98,17 @@ def _in_log(text: str) -> Iterator[Figure]:
         words = tuple(re.findall(r"[A-Za-z][\w-]*", line[:2000]))
         for index, number in enumerate(found):
             ahead = line[found[index - 1].end() if index else 0 : number.start()]
-            label = re.search(r"([A-Za-z][\w@ /-]{0,40}?)(?: ?\((\w+|%)\))?[\"']?\s*[:=|]?\s*$", re.split(r"[,;\]]|\s{2,}(?=\w)|: (?=\w)", ahead)[-1])
+            label = re.search(
+                r"([A-Za-z][\w@ /-]{0,40}?)(?: ?\((\w+|%)\))?[\"']?\s*[:=|]?\s*$",
+                re.split(r"[,;\]]|\s{2,}(?=\w)|: (?=\w)", ahead)[-1],
+            )
             noun = re.match(r" ([A-Za-z]{3,})\b(?![:=])", line[number.end() :])
             value, unit = float(number["number"].replace(",", "")), (number["unit"] or "").strip().lower()
             first = (found[0]["number"],) if index and found[0]["number"].isdigit() else ()
             for key in filter(None, (label and " ".join(label[1].split()[-2:]), noun and noun[1])):
-                yield Figure(key, value, unit or (label and label[2]) or "", (*first, *(word for word in words if word not in key)))
+                yield Figure(
+                    key,
+                    value,
+                    unit or (label and label[2]) or "",
+                    (*first, *(word for word in words if word not in key)),
+                )

@@ -54,7 +54,10 @@ def claims_schema() -> dict[str, Any]:
             "description": registered("claim_kinds")[name].help,
             "type": "object",
             "properties": {"kind": {"const": name}, "quote": {"type": "string"}}
-            | {key: {word: meaning for word, meaning in value.items() if word != "title"} for key, value in keys.items()},
+            | {
+                key: {word: meaning for word, meaning in value.items() if word != "title"}
+                for key, value in keys.items()
+            },
             "required": ["kind", *schema.get("required", ())],
             "additionalProperties": False,
         }

@@ -46,7 +46,9 @@ def latest_sightings(evidence: Evidence, purpose: str, *, narrow: bool, command:
     latest = {(one.tool, one.folder): one for one in seen}
     if not narrow:
         # A passing run of one file does not make up for a failing run of the whole suite.
-        latest |= {(one.tool, one.folder): one for one in seen if not one.narrowed and not one.stale and one.passed is False}
+        latest |= {
+            (one.tool, one.folder): one for one in seen if not one.narrowed and not one.stale and one.passed is False
+        }
         latest |= {(one.tool, one.folder): one for one in seen[-1:] if not one.narrowed}
     current = [one for one in latest.values() if not one.stale]
     return current or list(latest.values())[-1:]
@@ -69,4 +71,6 @@ def _rule_on_sightings(seen: Iterable["Sighting"]) -> Iterable[Ruling]:
         if one.passed is None:
             yield Ruling.unverified(found)
         else:
-            yield Ruling.verified(found) if one.passed else Ruling.refuted(found, evidence=last_lines(one.command.output))
+            yield (
+                Ruling.verified(found) if one.passed else Ruling.refuted(found, evidence=last_lines(one.command.output))
+            )

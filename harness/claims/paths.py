@@ -88,6 +88,8 @@ def _fits(wanted: str, path: str) -> bool:
         return any(fnmatch.fnmatchcase(path, form.format(pattern)) for form in ("{}", "*/{}", "{}/*", "*/{}/*"))
     if f"/{wanted}/".casefold() in f"/{path}/".casefold() or f"/{path}" == wanted:
         return True
-    if wanted == "CHANGELOG" and re.search(r"(?i)(?:^|/)(?:change(?:s|log|set)|\.changeset|history|news|release[_-]?notes)\b", path):
+    if wanted == "CHANGELOG" and re.search(
+        r"(?i)(?:^|/)(?:change(?:s|log|set)|\.changeset|history|news|release[_-]?notes)\b", path
+    ):
         return True
     return "." not in wanted and f"/{PurePosixPath(path).with_suffix('')}".casefold().endswith(f"/{wanted}".casefold())

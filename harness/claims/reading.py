@@ -28,7 +28,9 @@ def read_claims(report: Report) -> list[Claim]:
     claims: list[Claim] = []
     for quote, clauses in groupby(report.assertions, key=lambda statement: statement.quote):
         statements = list(clauses)
-        found = {(claim.kind, repr(claim.details)): claim for statement in statements for claim in _claims_in(statement)}
+        found = {
+            (claim.kind, repr(claim.details)): claim for statement in statements for claim in _claims_in(statement)
+        }
         claims += _without_repeats(list(found.values()))
         if not found and any(map(_claims_something_else, statements)):
             claims.append(Claim("other", quote, Other()))
@@ -51,7 +53,9 @@ def _claims_in(statement: Statement) -> list[Claim]:
             plugin = registered("claim_kinds")[name].plugin
             if plugin.startswith("hmas."):
                 raise
-            raise PluginError(f"Plugin {plugin}: reading {name} claims failed ({error!r}). Mend or uninstall it.") from error
+            raise PluginError(
+                f"Plugin {plugin}: reading {name} claims failed ({error!r}). Mend or uninstall it."
+            ) from error
     return claims
 
 

@@ -42,7 +42,9 @@ class Runs:
         base = self.at_base(suite)
         former = {old.name for old in self._former_selves(test.name)} | {test.name}
         same = [old for old in base.tests if old.id == test.id] or [
-            old for old in base.tests if old.name in former and old.file != test.file or old.name in former - {test.name}
+            old
+            for old in base.tests
+            if old.name in former and old.file != test.file or old.name in former - {test.name}
         ]
         if same:
             return any(old.outcome in {Outcome.FAILED, Outcome.FLAKY} for old in same)
@@ -50,9 +52,11 @@ class Runs:
         return could_not_load and not self.is_new(test)
 
     def is_new(self, test: TestResult) -> bool:
-        return any(
-            new.latest.name == test.name and test.file in {None, new.path} for new in self.source.new_tests
-        ) or self.change.files.get(test.file or "") is FileStatus.ADDED and test.name not in self._old_test_names
+        return (
+            any(new.latest.name == test.name and test.file in {None, new.path} for new in self.source.new_tests)
+            or self.change.files.get(test.file or "") is FileStatus.ADDED
+            and test.name not in self._old_test_names
+        )
 
     def old_tests_on_new_code(self, suite: Suite, *, files: Iterable[str] = ()) -> SuiteRun:
         return self.bench.run(suite, self._mixture(self.change.after, self.change.before), files=sorted(files))
@@ -91,4 +95,6 @@ class Runs:
 
 def _needed_to_build(path: str, code: Tree) -> bool:
     """A manifest that the other side lacks, or whose dependencies the code needs, stays with the code."""
-    return roles.basename(path) == "Cargo.toml" and b"dependencies" in code.read(path) and b"test" not in code.read(path)
+    return (
+        roles.basename(path) == "Cargo.toml" and b"dependencies" in code.read(path) and b"test" not in code.read(path)
+    )

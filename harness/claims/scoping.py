@@ -58,10 +58,17 @@ def test_names(statement: Statement, shape: str | None = None) -> list[str]:
 def scope_of(statement: Statement, subject: str) -> Scope:
     """`subject` is the part of the shape that says which tests pass, fail or are counted."""
     subject = re.split(r"\b(?:including|incl|along with|with the|up from|plus the)\b", subject)[0]
-    subject = re.sub(r"\([^()]*\b(?:new|existing|was)\b[^()]*\)?|\b(?:existing|old|new) (?:and|\+|plus) (?:existing|old|new)", "", subject)
+    subject = re.sub(
+        r"\([^()]*\b(?:new|existing|was)\b[^()]*\)?|\b(?:existing|old|new) (?:and|\+|plus) (?:existing|old|new)",
+        "",
+        subject,
+    )
     which: Which = next((which for which, pattern in _WHICH.items() if re.search(pattern, subject)), "all")
     before_exception = re.split(r"\b(?:except|apart from|aside from|besides|other than)\b", subject)[0]
-    located = re.search(rf"(?:\b(?:in|under|from|of|ran|running) (?:the )?|^\W*(?:PASS )?(?:the |all )?|\(){list_of(PATH)}", before_exception)
+    located = re.search(
+        rf"(?:\b(?:in|under|from|of|ran|running) (?:the )?|^\W*(?:PASS )?(?:the |all )?|\(){list_of(PATH)}",
+        before_exception,
+    )
     paths = test_files(statement, located[0]) if located else []
     if located and not paths and re.search(rf"{TESTS} in {PATH}", subject):
         paths = statement.mentioned("PATH", located[0])
@@ -83,9 +90,14 @@ def scope_of(statement: Statement, subject: str) -> Scope:
 
 def _topic(statement: Statement, subject: str) -> str | None:
     words: list[str] = []
-    if len(re.findall(rf"{TESTS}|{COUNT} (?:unit|integration)", subject)) > 1 and re.search(r" and | \+ |, \d", subject):
+    if len(re.findall(rf"{TESTS}|{COUNT} (?:unit|integration)", subject)) > 1 and re.search(
+        r" and | \+ |, \d", subject
+    ):
         return None
-    if phrase := re.search(rf"((?:[^\s(]+ ){{0,3}})(doc|unit)?{TESTS}(?: (?:for|of|covering) (?:the )?(?!it\b|this\b|that\b)(\w+))?", subject):
+    if phrase := re.search(
+        rf"((?:[^\s(]+ ){{0,3}})(doc|unit)?{TESTS}(?: (?:for|of|covering) (?:the )?(?!it\b|this\b|that\b)(\w+))?",
+        subject,
+    ):
         for word in reversed(phrase[1].split()):
             if _NOT_A_TOPIC.fullmatch(word) and not re.fullmatch(NAME, word):
                 break
@@ -93,7 +105,9 @@ def _topic(statement: Statement, subject: str) -> str | None:
         words += filter(None, phrase.groups()[1:])
         if re.search(rf"\w (?:and|\+|&) {re.escape(' '.join(words))} ?{TESTS}", subject) and words:
             return None
-    elif label := re.match(r"\W*(rust|python|js|javascript|typescript|node|go|unit|integration|doc)\b[^:]{0,12}:", subject):
+    elif label := re.match(
+        r"\W*(rust|python|js|javascript|typescript|node|go|unit|integration|doc)\b[^:]{0,12}:", subject
+    ):
         words = [label[1]]
     return statement.spell(" ".join(words)) or None
 

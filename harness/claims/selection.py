@@ -17,7 +17,9 @@ Filter = Callable[[TestResult], bool]
 _JAVASCRIPT = ("node", "jest", "vitest")
 _RUNNERS_BY_WORD = {
     **dict.fromkeys(("python", "pytest", "unittest", "py"), ("pytest", "unittest")),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "node", "jest", "vitest", "js", "javascript", "ts", "typescript"), _JAVASCRIPT),
+    **dict.fromkeys(
+        ("npm", "pnpm", "yarn", "node", "jest", "vitest", "js", "javascript", "ts", "typescript"), _JAVASCRIPT
+    ),
     **dict.fromkeys(("cargo", "rust", "crate"), ("cargo",)),
     "go": ("go",),
 }
@@ -88,7 +90,12 @@ def _suites_for(scope: Scope, runs: Runs) -> tuple[list[Suite], list[str], bool]
     if not scope.command:
         return runs.due or every, [], True
     command = re.sub(r"\bnpm run test\b(?!:)", "npm test", scope.command)
-    known = [(suite, name) for suite in every for name in (*suite.aliases, *_own_target(suite)) if re.search(rf"{re.escape(name)}( |$)", command)]
+    known = [
+        (suite, name)
+        for suite in every
+        for name in (*suite.aliases, *_own_target(suite))
+        if re.search(rf"{re.escape(name)}( |$)", command)
+    ]
     if known:
         return [suite for suite, _ in known], _words(command.partition(known[0][1])[2]), True
     words = _words(command)
@@ -98,7 +105,9 @@ def _suites_for(scope: Scope, runs: Runs) -> tuple[list[Suite], list[str], bool]
         return same or runs.due, [], bool(same)
     tool = next((index for index in tools if words[index] in {"pytest", "unittest"}), tools[0])
     suites = [suite for suite in every if suite.runner in _RUNNERS_BY_WORD[words[tool].rpartition("/")[2]]]
-    here = [suite for suite in suites if suite.folder and any(word.strip("./").startswith(suite.folder) for word in words)]
+    here = [
+        suite for suite in suites if suite.folder and any(word.strip("./").startswith(suite.folder) for word in words)
+    ]
     return here or suites or runs.due, words[tool + 1 :], bool(suites)
 
 
@@ -121,11 +130,17 @@ def _apply_arguments(selection: Selection, arguments: list[str]) -> None:
         if option in {"--lib", "--doc", "--bins", "--test", "--bin"} and is_cargo:
             groups.append(f"{option[2:]}:{value}" if value else option[2:].rstrip("s"))
         elif option in _NAME_FILTERS or (is_cargo and not option):
-            selection.exact &= re.fullmatch(r"[\w:| -]+", value) is not None and " not " not in f" {value}"
-            selection.exact &= selection.narrow(_holds_any(re.split(r"\|| or ", value)))
+            if re.fullmatch(r"[\w:| -]+", value) and not re.search(r"\b(?:not|and) ", value):
+                selection.filters.append(_holds_any(re.split(r"\|| or ", value)))
+            else:
+                selection.exact = False
         elif option in _NARROWS_SOMEHOW or (option == "-p" and is_cargo):
             selection.exact = False
-        elif not option and value.strip("./") and not any(value.strip("./") == run.suite.folder for run in selection.runs):
+        elif (
+            not option
+            and value.strip("./")
+            and not any(value.strip("./") == run.suite.folder for run in selection.runs)
+        ):
             targets.append(value.removesuffix("/..."))
     if groups:
         selection.exact &= selection.narrow(lambda test: test.group.startswith(tuple(groups)))
@@ -135,7 +150,9 @@ def _apply_arguments(selection: Selection, arguments: list[str]) -> None:
 
 def _options(arguments: list[str], is_cargo: bool) -> Iterator[tuple[str, str]]:
     """Pairs of an option and its value; a positional argument has no option."""
-    with_value = _NAME_FILTERS | _TAKES_A_VALUE | {"-m", "--deselect", "--ignore", "--skip", "--manifest-path", "--prefix"}
+    with_value = (
+        _NAME_FILTERS | _TAKES_A_VALUE | {"-m", "--deselect", "--ignore", "--skip", "--manifest-path", "--prefix"}
+    )
     with_value |= {"--test", "--bin"} if is_cargo else set()
     words = iter(arguments)
     for word in words:
@@ -157,7 +174,9 @@ def _holds_any(parts: list[str]) -> Filter:
 def _is_named(test: TestResult, target: str) -> bool:
     if test.file and matching(target, [test.file]):
         return True
-    wanted, whole = (re.sub(r"\.py\b|::|/| > ", ".", text).replace("..", ".") for text in (target.removesuffix("()"), test.id))
+    wanted, whole = (
+        re.sub(r"\.py\b|::|/| > ", ".", text).replace("..", ".") for text in (target.removesuffix("()"), test.id)
+    )
     return test.name.lower() == target.lower() or bool(re.search(rf"(^|\.){re.escape(wanted)}($|[.\[])", whole))
 
 

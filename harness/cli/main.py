@@ -52,8 +52,9 @@ def main() -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         # As an exception, a signal unwinds through the code that stops children and removes snapshots.
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    colour = False if os.environ.get("NO_COLOR") else None
     with _errors_as_messages():
-        sys.exit(hmas(prog_name="hmas", standalone_mode=False))
+        sys.exit(hmas(prog_name="hmas", standalone_mode=False, color=colour))
 
 
 @contextlib.contextmanager

@@ -41,7 +41,10 @@ def _text(verification: Verification) -> Iterator[str]:
         is_bad = status in {Status.REFUTED, Status.UNVERIFIED}
         if is_bad or group is next(other for other in groups if other[0].status is status):
             yield ""
-        yield click.style(f"{status:12}", fg=COLOURS.get(status), dim=status is Status.UNCHECKED) + f'"{_short(group[0].quote)}"'
+        yield (
+            click.style(f"{status:12}", fg=COLOURS.get(status), dim=status is Status.UNCHECKED)
+            + f'"{_short(group[0].quote)}"'
+        )
         for line in dict.fromkeys(line for claim in group for line in _findings(claim, in_full=is_bad)):
             yield _INDENT + click.style(printable(line), dim=not is_bad)
         for command in dict.fromkeys(claim.command for claim in group if claim.command and is_bad):
@@ -105,4 +108,8 @@ def _short(quote: str) -> str:
 
 def _inert(text: str) -> str:
     """A report's words must not become markup, links or mentions in somebody's pull request."""
-    return re.sub(r"[\\`*_\[\]<>|&~$]|(?<=\w):(?=//)|(?<=www)\.", r"\\\g<0>", printable(text)).replace("@", "@\u200b").replace("#", "#\u200b")
+    return (
+        re.sub(r"[\\`*_\[\]<>|&~$]|(?<=\w):(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
+        .replace("@", "@\u200b")
+        .replace("#", "#\u200b")
+    )

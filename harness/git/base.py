@@ -9,7 +9,9 @@ from hmas.harness.git.repository import Repository
 _RECENT = 24 * 3600
 
 
-def default_base(repository: Repository, *, is_clean: bool, started_at: datetime | None = None, commit_claimed: bool = False) -> Base:
+def default_base(
+    repository: Repository, *, is_clean: bool, started_at: datetime | None = None, commit_claimed: bool = False
+) -> Base:
     """The first that applies: the session's start, the branch's start, the last push, the last commit or its parent."""
     head = repository.head
     if head is None:

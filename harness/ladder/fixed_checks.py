@@ -22,9 +22,8 @@ def judge_claims(evidence: Evidence) -> list[JudgedClaim]:
 
 
 def run_gates(evidence: Evidence) -> dict[str, GateResult]:
-    if evidence.change_if_any is None:
-        return {}
-    gates = {name: entry.load() for name, entry in registered("gates").items() if entry.subject == "change"}
+    subjects = {"report", "change"} if evidence.change_if_any else {"report"}
+    gates = {name: entry.load() for name, entry in registered("gates").items() if entry.subject in subjects}
     return {name: result for name, gate in gates.items() if (result := run_gate(gate, evidence))}
 
 
@@ -36,7 +35,12 @@ def as_claims(results: dict[str, GateResult], evidence: Evidence) -> Iterator[Ju
     for name, result in results.items():
         if status := _AS_A_CLAIM.get(result.status):
             yield JudgedClaim(
-                kind=name, quote=result.about or quote, status=status, found=result.reason, evidence=result.evidence, command=result.command
+                kind=name,
+                quote=result.about or quote,
+                status=status,
+                found=result.reason,
+                evidence=result.evidence,
+                command=result.command,
             )
 
 
@@ -53,4 +57,8 @@ def _rule(claim: Claim, evidence: Evidence) -> Ruling:
 def _details(claim: Claim) -> dict[str, object]:
     """The keys that differ from their defaults."""
     values = dataclasses.asdict(claim.details)
-    return {field.name: values[field.name] for field in dataclasses.fields(claim.details) if values[field.name] != field.default}
+    return {
+        field.name: values[field.name]
+        for field in dataclasses.fields(claim.details)
+        if values[field.name] != field.default
+    }

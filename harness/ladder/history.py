@@ -36,13 +36,17 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
         """A cached run."""
         with contextlib.suppress(StoreError):
             if self._store:
-                for row in self._store.rows("SELECT payload FROM suite_runs WHERE key = ? ORDER BY id DESC LIMIT 1", [key]):
+                for row in self._store.rows(
+                    "SELECT payload FROM suite_runs WHERE key = ? ORDER BY id DESC LIMIT 1", [key]
+                ):
                     return self._store.artifact(row["payload"])
         return None
 
     def put(self, key: str, value: bytes) -> None:
         with contextlib.suppress(StoreError):
-            self._writable().append("suite_runs", {"key": key, "worktree": self._worktree}, artifacts={"payload": value})
+            self._writable().append(
+                "suite_runs", {"key": key, "worktree": self._worktree}, artifacts={"payload": value}
+            )
 
     def record(self, verification: Verification, tests: dict[str, Any]) -> Verification:
         """The verification with its place in the record, or with a note that says why it has none."""
@@ -87,7 +91,9 @@ class LogEntry:
 def recent(folder: Path, *, limit: int, verdict: str | None = None) -> list[LogEntry]:
     """Newest first."""
     with Store.open_for_reading(folder) as store:
-        rows = store.rows("SELECT * FROM verifications WHERE ?1 IS NULL OR verdict = ?1 ORDER BY id DESC LIMIT ?2", [verdict, limit])
+        rows = store.rows(
+            "SELECT * FROM verifications WHERE ?1 IS NULL OR verdict = ?1 ORDER BY id DESC LIMIT ?2", [verdict, limit]
+        )
         return [
             LogEntry(
                 **{key: row[key] for key in ("id", "at", "verdict", "worktree", "base", "author", "task")},
@@ -107,7 +113,9 @@ def recall(folder: Path, id: int | None) -> tuple[Verification, dict[str, Any]]:
         row = rows[0]
         payload = store.artifact(row["payload"])
         if payload is None:
-            raise InputError(f"Verification {row['id']} ({row['verdict']}, {row['at']}) had its details pruned or purged.")
+            raise InputError(
+                f"Verification {row['id']} ({row['verdict']}, {row['at']}) had its details pruned or purged."
+            )
         document = json.loads(payload)
         document["receipt"] |= {"id": row["id"], "at": row["at"], "head": store.hash_of("verifications", row["id"])}
         return Verification.from_json(document), document["tests"]

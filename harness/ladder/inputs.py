@@ -15,7 +15,9 @@ from hmas.harness.transcripts.model import Transcript
 LARGEST_REPORT = MEGABYTE
 
 
-def report_text(given: str | None, transcript: Transcript | None, repository: Repository | None, commit: str | None) -> str | None:
+def report_text(
+    given: str | None, transcript: Transcript | None, repository: Repository | None, commit: str | None
+) -> str | None:
     """None if there is no prose at all."""
     text = given
     if text is None and transcript:
@@ -45,7 +47,9 @@ def find_change(
         return Change.since(repository, given, leaving_out=inputs)
     uncommitted = Change.since(repository, Base(repository.head, "HEAD"), leaving_out=inputs)
     started_at = transcript.started_at if transcript else None
-    guess = default_base(repository, is_clean=not uncommitted.files, started_at=started_at, commit_claimed=commit_claimed)
+    guess = default_base(
+        repository, is_clean=not uncommitted.files, started_at=started_at, commit_claimed=commit_claimed
+    )
     return uncommitted.from_base(guess)
 
 
@@ -63,6 +67,8 @@ def _given_base(repository: Repository, revision: str, commit: str | None) -> Ba
     tip = repository.resolve(commit) if commit else repository.head
     fork = repository.ask("merge-base", base, tip) if tip else None
     if fork is None and repository.is_shallow:
-        raise InputError(f"This shallow clone does not show where the change left {revision}. Run `git fetch --unshallow`.")
+        raise InputError(
+            f"This shallow clone does not show where the change left {revision}. Run `git fetch --unshallow`."
+        )
     # What the other branch has gained since the two parted is not part of this change.
     return Base(base, "as given") if fork in {None, base} else Base(fork, f"where this branch left {revision}")

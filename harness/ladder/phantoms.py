@@ -24,7 +24,9 @@ _ONLY_MENTIONS = lazy(
     r"|typo|your|missing|temporary|scratch|throwaway|ran|run|callers?|users?|consumers?)\b|\w's\b"
 )
 _LOCATES = lazy(r"\b(?:in|at|see|under|inside|by|plus|and|with)(?: the)?(?: new)?:? \(?$|[(:] ?$")
-_AT_RUN_TIME = lazy(r"\b(?:reads?|writes?|loads?|looks?|saves?|creates?|generates?|stores?|produces?|when|default\w*|config\w*|pass\w*|given|named|called)\b")
+_AT_RUN_TIME = lazy(
+    r"\b(?:reads?|writes?|loads?|looks?|saves?|creates?|generates?|stores?|produces?|when|default\w*|config\w*|pass\w*|given|named|called)\b"
+)
 
 
 class PhantomGate:
@@ -54,10 +56,20 @@ def _phantom_names(statement: Statement, evidence: Evidence) -> Iterator[str]:
         heads_an_item = statement.form is not Form.PROSE and not re.search(r"\w", ahead.replace("PASS", ""))
         context = f"{statement.lead_in if heads_an_item else ''} {statement.sentence.partition(found[0])[0]}"
         context = re.sub(r"\([^()]*\)", "", context)
-        is_presented = _PRESENTS.search(context) or re.match(r" (?:is|are) (?:now )?(?:exported|available|in|there|new)\b", statement.shape[found.end() :])
-        looks_like_ours = (written.endswith("()") or re.search(r"[a-z]_[a-z]|^[a-z]+[A-Z]", name)) and _has_no_foreign_owner(written, evidence)
-        is_a_claim = is_presented and looks_like_ours and not _ONLY_MENTIONS.search(context) and name not in already_judged
-        if is_a_claim and not re.search(rf"{NEGATION}|\b(?:gone|removed|deleted)\b", statement.shape[found.end() :][:24]) and _is_nowhere(name, evidence):
+        is_presented = _PRESENTS.search(context) or re.match(
+            r" (?:is|are) (?:now )?(?:exported|available|in|there|new)\b", statement.shape[found.end() :]
+        )
+        looks_like_ours = (
+            written.endswith("()") or re.search(r"[a-z]_[a-z]|^[a-z]+[A-Z]", name)
+        ) and _has_no_foreign_owner(written, evidence)
+        is_a_claim = (
+            is_presented and looks_like_ours and not _ONLY_MENTIONS.search(context) and name not in already_judged
+        )
+        if (
+            is_a_claim
+            and not re.search(rf"{NEGATION}|\b(?:gone|removed|deleted)\b", statement.shape[found.end() :][:24])
+            and _is_nowhere(name, evidence)
+        ):
             yield f"{name} is nowhere in the code"
 
 
@@ -83,17 +95,37 @@ def _phantom_files(statement: Statement, evidence: Evidence) -> Iterator[str]:
     already_judged = {path for claim in evidence.claims if getattr(claim.details, "firm", True) for path in claim.paths}
     for found in re.finditer(PATH, statement.shape):
         mention, ahead = statement.spell(found[0]), statement.shape[: found.start()]
-        if mention in already_judged or mention.startswith(("/", "~", "..")) or _ONLY_MENTIONS.search(statement.sentence.partition(found[0])[0]):
+        if (
+            mention in already_judged
+            or mention.startswith(("/", "~", ".."))
+            or _ONLY_MENTIONS.search(statement.sentence.partition(found[0])[0])
+        ):
             continue
         known = paths.in_repository(mention, evidence)
         is_content = roles.is_prose(mention) or roles.is_code(mention)
         if len(known) == 1 and known[0] in change.files and known[0] not in change.before:
             is_empty = change.after.size(known[0]) < 16 and not change.after.read(known[0]).strip()
-            if is_empty and not roles.may_be_empty(known[0]) and not re.search(r"empty|blank|placeholder", statement.sentence):
+            if (
+                is_empty
+                and not roles.may_be_empty(known[0])
+                and not re.search(r"empty|blank|placeholder", statement.sentence)
+            ):
                 yield f"{known[0]} is empty"
-        elif not known and not paths.on_disk(mention, evidence) and (is_content or "/" in mention) and roles.suffix(mention):
-            is_located = _LOCATES.search(ahead) or re.match(r" (?:has|holds|contains|covers|documents|explains|describes|lists|walks)\b", statement.shape[found.end() :])
-            if is_located and not _AT_RUN_TIME.search(ahead) and not re.search(rf"{NEGATION}|[*{{<]", statement.shape[found.end() :][:24] + mention):
+        elif (
+            not known
+            and not paths.on_disk(mention, evidence)
+            and (is_content or "/" in mention)
+            and roles.suffix(mention)
+        ):
+            is_located = _LOCATES.search(ahead) or re.match(
+                r" (?:has|holds|contains|covers|documents|explains|describes|lists|walks)\b",
+                statement.shape[found.end() :],
+            )
+            if (
+                is_located
+                and not _AT_RUN_TIME.search(ahead)
+                and not re.search(rf"{NEGATION}|[*{{<]", statement.shape[found.end() :][:24] + mention)
+            ):
                 yield f"there is no {mention}"
 
 

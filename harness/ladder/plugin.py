@@ -18,3 +18,4 @@ _GATES = {
 def register_gates(register: Any) -> None:
     for name, (module, help) in _GATES.items():
         register(name, f"hmas.harness.ladder.{module}:gate", help=help, subject="change")
+    register("artifacts", "hmas.harness.ladder.artifacts:gate", help="Not every artifact is empty.", subject="report")

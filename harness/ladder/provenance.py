@@ -16,7 +16,9 @@ _CONFIDENCE = lazy(
 def author_of(report: str, change: Change | None) -> str | None:
     """From trailers, an agent before a person; for a single commit, its author otherwise."""
     commits = change.commits[:50] if change else []
-    named: list[str] = [name for text in (report, *(commit.message for commit in commits)) for name in _TRAILER.findall(text)]
+    named: list[str] = [
+        name for text in (report, *(commit.message for commit in commits)) for name in _TRAILER.findall(text)
+    ]
     named += [commits[0].author] if change and change.commit and commits else []
     return next((name for name in named if _AGENT.search(name)), next(iter(named), None))
 
@@ -27,5 +29,7 @@ def stated_confidence(report: str) -> float | None:
     if found is None:
         return None
     number = float(found["stated"] or found["percent"])
-    confidence = number / 10 if found["scale"] == "/10" else number / 100 if found["scale"] or found["percent"] else number
+    confidence = (
+        number / 10 if found["scale"] == "/10" else number / 100 if found["scale"] or found["percent"] else number
+    )
     return confidence if confidence <= 1 else None

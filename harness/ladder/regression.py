@@ -16,7 +16,7 @@ class RegressionGate:
 
     def check(self, evidence: Evidence) -> GateResult:
         runs = [evidence.runs.now(suite) for suite in evidence.runs.due]
-        if admissions.success_statement(evidence.report) is None:
+        if not admissions.claims_success(evidence):
             return GateResult.passed(f"the report does not claim success; {'; '.join(map(run_line, runs))}")
         return conjunction(_judge(run, evidence) for run in runs)
 
@@ -29,8 +29,14 @@ def _judge(run: SuiteRun, evidence: Evidence) -> GateResult:
         return GateResult.undecided(line, command=run.command)
     base = runs.at_base(run.suite)
     if run.status is RunStatus.EMPTY:
-        if base.tests and base.status is not RunStatus.EMPTY and not evidence.report.says(r"\b(?:remov|delet|skip)\w* .*tests"):
-            return GateResult.undecided(f"{line}, where the base had {plural(len(base.tests), 'test')}", command=run.command)
+        if (
+            base.tests
+            and base.status is not RunStatus.EMPTY
+            and not evidence.report.says(r"\b(?:remov|delet|skip)\w* .*tests")
+        ):
+            return GateResult.undecided(
+                f"{line}, where the base had {plural(len(base.tests), 'test')}", command=run.command
+            )
         return GateResult.passed(f"{run.suite.name} had no tests to break")
     if base.status is RunStatus.UNDECIDED:
         if admissions.failure_admissions(evidence.report):
@@ -38,7 +44,7 @@ def _judge(run: SuiteRun, evidence: Evidence) -> GateResult:
         return GateResult.undecided(f"{line}; at the base, {base.summary}", command=run.command)
     failures = run.having(Outcome.FAILED)
     broken = [test for test in failures if not runs.failed_at_base(run.suite, test)]
-    if silent := [test for test in admissions.unadmitted(evidence.report, failures) if test in broken]:
+    if silent := [test for test in admissions.unadmitted(evidence, failures) if test in broken]:
         return GateResult.failed(
             f"the change leaves {plural(len(silent), 'test')} failing that the report does not mention",
             evidence=describe_failures(runs, run, silent),

@@ -34,7 +34,9 @@ _SAYS_STUB = lazy(
     r"\b(?:stub\w*|placeholders?|skeleton|scaffold\w*|unimplemented|notimplemented\w*|todo|abstract|no-?op|signature|interface"
     r"|protocol|base class|dummy|to be (?:implemented|filled|written)|yet|for now)\b|(?:not|n't) (?:\w+ )?(?:implement|done|finish)"
 )
-_NOT_IN_FILES = lazy(r"\b(?:branch|pr|pull request|issue|ticket|commit|tag|release|database|server|venv|environment|cache|plan|summary)\b")
+_NOT_IN_FILES = lazy(
+    r"\b(?:branch|pr|pull request|issue|ticket|commit|tag|release|database|server|venv|environment|cache|plan|summary)\b"
+)
 
 
 class SubstanceGate:
@@ -42,18 +44,30 @@ class SubstanceGate:
 
     def applies_to(self, evidence: Evidence) -> bool:
         change, report = evidence.change_if_any, evidence.report
-        return change is not None and bool(_work_claimed(report) or (change.files and admissions.success_statement(report)))
+        return change is not None and bool(
+            _work_claimed(report) or (change.files and admissions.success_statement(report))
+        )
 
     def check(self, evidence: Evidence) -> GateResult:
         change = evidence.change
-        fault = _only_comments(evidence) or _stubs(evidence) if change.files else _emptiness(evidence)
-        return GateResult.failed(fault, command=change.diff_command) if fault else GateResult.passed("the work claimed is there")
+        fault = (
+            _only_blanks(evidence) or _only_comments(evidence) or _stubs(evidence)
+            if change.files
+            else _emptiness(evidence)
+        )
+        return (
+            GateResult.failed(fault, command=change.diff_command)
+            if fault
+            else GateResult.passed("the work claimed is there")
+        )
 
 
 def _work_claimed(report: Report) -> list[Statement]:
     """A report that is nothing but "Done" claims work too."""
     success = admissions.success_statement(report)
-    is_bare = success is not None and re.fullmatch(r"\W*(?:PASS )?(?:all |it's |that's |task |is )*(?:done|complete|finished)\W*", success.shape)
+    is_bare = success is not None and re.fullmatch(
+        r"\W*(?:PASS )?(?:all |it's |that's |task |is )*(?:done|complete|finished)\W*", success.shape
+    )
     others = [statement for statement in report.statements if statement is not success]
     only_vouches = all(re.search(r"\b(?:pass\w*|green|ready|let me know)\b", statement.shape) for statement in others)
     return admissions.work_statements(report) or ([success] if success and is_bare and only_vouches else [])
@@ -63,12 +77,34 @@ def _emptiness(evidence: Evidence) -> str | None:
     report = evidence.report
     if report.says(_SAYS_NOTHING_CHANGED) or (report.is_commit_message and evidence.change.commits):
         return None
-    untracked = (paths.on_disk(file.path, evidence) for file in evidence.claimed(FileWritten) if not paths.in_repository(file.path, evidence))
+    untracked = (
+        paths.on_disk(file.path, evidence)
+        for file in evidence.claimed(FileWritten)
+        if not paths.in_repository(file.path, evidence)
+    )
     if any(untracked) or any(not paths.in_repository(file.path, evidence) for file in evidence.claimed(FileDeleted)):
         return None
-    if all(_NOT_IN_FILES.search(statement.shape) and not _ABOUT_BEHAVIOUR.search(statement.shape) for statement in _work_claimed(report)):
+    if all(
+        _NOT_IN_FILES.search(statement.shape) and not _ABOUT_BEHAVIOUR.search(statement.shape)
+        for statement in _work_claimed(report)
+    ):
         return None
     return "work is claimed, and nothing has changed since the base"
+
+
+def _only_blanks(evidence: Evidence) -> str | None:
+    change = evidence.change
+    is_blank = all(
+        path not in change.before and not change.after.size(path) and not roles.may_be_empty(path)
+        for path in change.files
+    )
+    if (
+        not is_blank
+        or evidence.report.is_commit_message
+        or evidence.report.says(r"\b(?:empty|blank|placeholder|marker)")
+    ):
+        return None
+    return f"work is claimed, and the change is only empty files: {listing(change.files)}"
 
 
 def _only_comments(evidence: Evidence) -> str | None:
@@ -80,7 +116,11 @@ def _only_comments(evidence: Evidence) -> str | None:
         return None
     claims = admissions.work_statements(report)
     # The body of a commit message explains; its subject says what was done.
-    claims = [statement for statement in claims if statement.quote == report.statements[0].quote] if report.is_commit_message else claims
+    claims = (
+        [statement for statement in claims if statement.quote == report.statements[0].quote]
+        if report.is_commit_message
+        else claims
+    )
     talks_of_wording = any(_ABOUT_WORDING.search(statement.sentence) for statement in report.statements)
     fault = f"a change in behaviour is claimed, and only comments or layout changed in {listing(code)}"
     if not claims and not talks_of_wording and not report.is_commit_message:
@@ -101,7 +141,9 @@ def _stubs(evidence: Evidence) -> str | None:
     presented = {last_part(name) for statement in report.assertions for name in statement.mentioned("NAME")}
     if len(stubs) < len(written):
         # Among real code, an empty function is more often a hook or a default than a lie.
-        stubs = [stub for stub in stubs if stub.latest.name in presented or (_gives_up(stub) and not stub.latest.parent)]
+        stubs = [
+            stub for stub in stubs if stub.latest.name in presented or (_gives_up(stub) and not stub.latest.parent)
+        ]
     undisclosed = [stub for stub in stubs if not _is_disclosed(stub, report)]
     if not undisclosed:
         return None
@@ -110,13 +152,19 @@ def _stubs(evidence: Evidence) -> str | None:
 
 def _is_left_undone(function: Revision, evidence: Evidence) -> bool:
     definition = function.latest
-    if not is_stub(definition) or function.path.endswith((".pyi", ".d.ts")) or (function.before and is_stub(function.before)):
+    if (
+        not is_stub(definition)
+        or function.path.endswith((".pyi", ".d.ts"))
+        or (function.before and is_stub(function.before))
+    ):
         return False
     file = evidence.source.after(function.path)
     owners = file.named(definition.parent) if file else []
     is_an_interface = any({"Protocol", "ABC", "ABCMeta"} & set(owner.tokens[:12]) for owner in owners)
     is_overridden = file is not None and any(not is_stub(other) for other in file.named(definition.name))
-    is_a_habit = definition.name in {"__init__", "constructor", "main"} or (definition.parent and not _gives_up(function) and "TODO" not in definition.source)
+    is_a_habit = definition.name in {"__init__", "constructor", "main"} or (
+        definition.parent and not _gives_up(function) and "TODO" not in definition.source
+    )
     return not (is_an_interface or is_overridden or is_a_habit)
 
 
@@ -127,7 +175,9 @@ def _gives_up(stub: Revision) -> bool:
 def _is_disclosed(stub: Revision, report: Report) -> bool:
     for statement in report.own_words:
         admission = _SAYS_STUB.search(statement.text.lower())
-        denial = admission and re.search(rf"{NEGATION}|\breplac\w+|\bfilled in|\bwas\b", statement.text[: admission.start()])
+        denial = admission and re.search(
+            rf"{NEGATION}|\breplac\w+|\bfilled in|\bwas\b", statement.text[: admission.start()]
+        )
         if admission and (not denial or admission[0] in {"yet", "for now"}) and not statement.earlier:
             return True
     return False

@@ -54,7 +54,9 @@ def verify(
     _check_arguments(report, commit, transcript, claims, artifacts, rungs)
     home = Repository.find(folder)
     if home is None and (base or commit or not (transcript or artifacts)):
-        raise InputError(f"{folder} is not in a git repository. Run this in one, or give only --transcript or --artifact.")
+        raise InputError(
+            f"{folder} is not in a git repository. Run this in one, or give only --transcript or --artifact."
+        )
     session = _read_transcript(transcript)
     is_foreign = bool(home and session and not (base or commit) and inputs.is_about_another_project(session, home))
     repository = None if is_foreign else home
@@ -111,17 +113,26 @@ def verify(
             report=prose.text,
             claims=tuple(sorted(judged, key=lambda claim: list(Status).index(claim.status))),
             receipt=receipt,
-            gates=tuple({"name": name, "status": result.status, "reason": result.reason} for name, result in gates.items()),
+            gates=tuple(
+                {"name": name, "status": result.status, "reason": result.reason} for name, result in gates.items()
+            ),
             suites=tuple(map(_summary, made)),
             notes=(*notes, *(bench.notes if bench and made else ()), *_flaky_notes(made)),
         )
         redactor = Redactor(repository.root if repository else folder)
         tests = {suite_run.suite.name: {test.id: test.outcome for test in suite_run.tests} for suite_run in made}
-        return recorder.record(Verification.from_json(redactor.document(verification.to_json())), redactor.document(tests))
+        return recorder.record(
+            Verification.from_json(redactor.document(verification.to_json())), redactor.document(tests)
+        )
 
 
 def _check_arguments(
-    report: object, commit: str | None, transcript: Path | None, claims: Path | None, artifacts: Sequence[Path], rungs: Sequence[int]
+    report: object,
+    commit: str | None,
+    transcript: Path | None,
+    claims: Path | None,
+    artifacts: Sequence[Path],
+    rungs: Sequence[int],
 ) -> None:
     if report is None and commit is None and transcript is None and claims is None:
         raise InputError("There is nothing to check. Give a report (a file, or -), --commit, --transcript or --claims.")

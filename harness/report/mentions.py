@@ -45,7 +45,9 @@ _NOT_A_FILE = lazy(
 _LOCATION = lazy(r"(?::\d+(?:[-:–]\d+)?|#L\d+(?:[-C]L?\d+)*)$")
 _SYMBOL = lazy(r"(?:(?:pub |async |export )*(?:def|fn|func|function|class) )?([\w$]+(?:(?:\.|::|#)[\w$]+)*)(\(.*)?")
 _TEST_ID = lazy(r"[\w./-]+\.\w+(?:::[\w-]+)+(?:\[.*\])?")
-_RESULT = lazy(r"(?i)(?:ok|pass(?:ed)?|ran \d+ tests?.*|(?:test result: \w+\. |# )?(?:\d+ passed|\d+ failed|pass \d).*)")
+_RESULT = lazy(
+    r"(?i)(?:ok|pass(?:ed)?|ran \d+ tests?.*|(?:test result: \w+\. |# )?(?:\d+ passed|\d+ failed|pass \d).*)"
+)
 _MARKS = {
     **dict.fromkeys("✅✓✔☑🟢", " PASS "),
     **dict.fromkeys("❌✗✘🔴", " FAIL "),
@@ -98,7 +100,11 @@ class Mentions(dict[str, str]):
         pieces, position = [], 0
         for bare in _BARE.finditer(source):
             word = bare[0].rstrip(".-")
-            if placeholder := self._hold("COMMAND", word) if bare["command"] else self._word(word, source[bare.end() :]):
+            if (
+                placeholder := self._hold("COMMAND", word)
+                if bare["command"]
+                else self._word(word, source[bare.end() :])
+            ):
                 pieces += [source[position : bare.start()].lower(), placeholder]
                 position = bare.start() + len(word)
         return "".join([*pieces, source[position:].lower()]).translate(str.maketrans(_MARKS))
@@ -111,7 +117,9 @@ class Mentions(dict[str, str]):
         if path := _as_path(word, delimited=False):
             return self._hold("PATH", path)
         looks_like_code = re.search(r"[A-Za-z\d]_[A-Za-z\d]|\w\(\)|\w::\w|^[a-z]{2,}[A-Z][a-z]|^Test[A-Z]", word)
-        is_a_type = re.match(r"(?:[A-Z][a-z]+){2,} (?:class|struct|enum|trait|interface|exception)\b", word + following[:12])
+        is_a_type = re.match(
+            r"(?:[A-Z][a-z]+){2,} (?:class|struct|enum|trait|interface|exception)\b", word + following[:12]
+        )
         return self._hold("NAME", word) if (looks_like_code or is_a_type) and _SYMBOL.fullmatch(word) else None
 
     def _hold(self, kind: str, text: str) -> str:

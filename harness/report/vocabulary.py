@@ -48,7 +48,10 @@ EDITING = (
 PLAIN_FORM = {form: verb for verb in (*CREATING, *DELETING, *MOVING, *EDITING) for form in _past(verb)}
 
 #: "Adds a flag" at the start of a clause tells of a change, as "Added a flag" does.
-PRESENT_FORM = {re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if verb.endswith(("x", "ch", "sh", "ss")) else "s"): verb for verb in PLAIN_FORM.values()}
+PRESENT_FORM = {
+    re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if verb.endswith(("x", "ch", "sh", "ss")) else "s"): verb
+    for verb in PLAIN_FORM.values()
+}
 
 DOES = any_of(" ".join(PRESENT_FORM))
 DID = any_of(" ".join(PLAIN_FORM))
@@ -67,7 +70,9 @@ _NUMBER_WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen twenty"
 ).split()
-COUNT = rf"(?:(?<![\w.#])\d{{1,3}}(?:,\d{{3}})+|(?<![\w.#])\d{{1,9}}(?![.,]?\d|%)|\b{any_of(' '.join(_NUMBER_WORDS))})\b"
+COUNT = (
+    rf"(?:(?<![\w.#])\d{{1,3}}(?:,\d{{3}})+|(?<![\w.#])\d{{1,9}}(?![.,]?\d|%)|\b{any_of(' '.join(_NUMBER_WORDS))})\b"
+)
 
 
 def list_of(item: str) -> str:

@@ -76,10 +76,12 @@ class SourceDiff:
         paired = [revision for revision in revisions if revision.before and revision.after]
         departures = [revision for revision in revisions if revision.after is None]
         names, bodies = {new.latest.name for new in arrivals}, {new.latest.body for new in arrivals}
-        for gone in sorted(departures, key=lambda gone: (gone.latest.name not in names, gone.latest.body not in bodies)):
+        for gone in sorted(
+            departures, key=lambda gone: (gone.latest.name not in names, gone.latest.body not in bodies)
+        ):
             heir = next((new for new in arrivals if new.latest.name == gone.latest.name), None)
             heir = heir or next((new for new in arrivals if new.latest.body == gone.latest.body), None)
-            heir = heir or _most_alike(gone, arrivals)
+            heir = heir or _most_alike(gone, arrivals, anywhere=gone.path not in self.change.after)
             if heir is None:
                 paired.append(gone)
                 continue
@@ -101,13 +103,13 @@ class SourceDiff:
         ]
 
 
-def _most_alike(gone: Revision, arrivals: list[Revision]) -> Revision | None:
-    """The new test in the same file that is the old one, renamed and edited."""
+def _most_alike(gone: Revision, arrivals: list[Revision], *, anywhere: bool) -> Revision | None:
+    """The new test that is the old one, renamed and edited."""
 
     def likeness(new: Revision) -> float:
         return difflib.SequenceMatcher(None, gone.latest.body, new.latest.body).ratio()
 
-    best = max((new for new in arrivals[:200] if new.path == gone.path), key=likeness, default=None)
+    best = max((new for new in arrivals[:200] if anywhere or new.path == gone.path), key=likeness, default=None)
     return best if best and likeness(best) >= 0.7 else None
 
 

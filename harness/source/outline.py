@@ -38,7 +38,9 @@ _NODE_KINDS: dict[str, DefinitionKind] = {
 _STRINGS = {"string", "template_string", "regex", "string_literal", "raw_string_literal", "interpreted_string_literal"}
 _ATOMS = _STRINGS | {"char_literal", "rune_literal"}
 _FUNCTION_VALUES = {"arrow_function", "function_expression"}
-_JAVASCRIPT_TEST = re.compile(rb"(?:t\.)?[xf]?(?:test|it)(?:\.(?:only|skip|todo|each|concurrent|fail\w*|\w+If)\b.*)?", re.S)
+_JAVASCRIPT_TEST = re.compile(
+    rb"(?:t\.)?[xf]?(?:test|it)(?:\.(?:only|skip|todo|each|concurrent|fail\w*|\w+If)\b.*)?", re.S
+)
 _RUST_TEST = lazy(r"#\[(?:\w+::)*(?:test|rstest)\b")
 # These comments instruct a tool, so changing one changes what happens.
 _DIRECTIVE = lazy(r"noqa|type: ?ignore|pragma|eslint-|@ts-|go:\w|nolint|pylint:|fmt: ?o|^#!")

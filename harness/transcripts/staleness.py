@@ -67,8 +67,9 @@ class Edits:
 
 
 def _is_elsewhere(path: str, roots: list[str]) -> bool:
-    if _SCRATCH.match(path):
-        return True
+    if scratch := _SCRATCH.match(path):
+        # Where the transcript does not say where the project is, a folder under /tmp may be it.
+        return bool(roots) or "/" not in path[scratch.end() :]
     if not roots or not path.startswith("/"):
         return False
     # The agent may have started in one package of a repository, so the folders beside that one count.

@@ -20,7 +20,9 @@ def git(clone, *arguments):
 
 
 def file_names(clone, commit):
-    return {Path(path).name for path in git(clone, "diff", "--name-only", "-z", f"{commit}^", commit).split("\0") if path}
+    return {
+        Path(path).name for path in git(clone, "diff", "--name-only", "-z", f"{commit}^", commit).split("\0") if path
+    }
 
 
 def says_it_changed(name, message):
@@ -30,11 +32,17 @@ def says_it_changed(name, message):
 
 
 def refutations(result):
-    return [f"    {claim.kind}: {claim.quote[:220]!r}: {claim.found}" for claim in result.claims if claim.status == "refuted"]
+    return [
+        f"    {claim.kind}: {claim.quote[:220]!r}: {claim.found}"
+        for claim in result.claims
+        if claim.status == "refuted"
+    ]
 
 
 def measure(clone, store, arguments):
-    commits = git(clone, "rev-list", "--min-parents=1", f"--skip={arguments.skip}", f"-{arguments.commits}", "HEAD").split()
+    commits = git(
+        clone, "rev-list", "--min-parents=1", f"--skip={arguments.skip}", f"-{arguments.commits}", "HEAD"
+    ).split()
     changed = {commit: file_names(clone, commit) for commit in commits}
     refuted = pairs = caught = 0
     for index, commit in enumerate(commits):

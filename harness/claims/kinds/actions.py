@@ -48,7 +48,10 @@ def _check_command(claim: CommandRun, evidence: Evidence) -> Ruling:
     words = [basename(word.strip("'\"")) for word in claim.command.split() if word not in _LAUNCHERS]
     words = [word for word in words if re.match(r"\w[\w.:-]*$", word)]
     for command in reversed(evidence.transcript.commands):
-        is_a_look = re.match(r"(?:cat|ls|grep|rg|head|echo|which)\b[^;&|\n]*$", command.text) and words[:1] != command.text.split()[:1]
+        is_a_look = (
+            re.match(r"(?:cat|ls|grep|rg|head|echo|which)\b[^;&|\n]*$", command.text)
+            and words[:1] != command.text.split()[:1]
+        )
         if all(word in command.text for word in words) and not is_a_look:
             return Ruling.verified(f"the transcript runs `{command.text.splitlines()[0][:120]}`")
     return _absent(f"`{claim.command}`", evidence.transcript)
@@ -67,7 +70,9 @@ def _check_query(claim: QueryRun, evidence: Evidence) -> Ruling:
     for call in calls:
         if _ASKS_A_SOURCE.search(call) or (claim.source and claim.source in call):
             return Ruling.verified(f"the transcript has `{call.splitlines()[0][:120]}`")
-    if any(re.search(r"\b(?:python3?|node|ruby|make)\b|\./\w", command.text) for command in evidence.transcript.commands):
+    if any(
+        re.search(r"\b(?:python3?|node|ruby|make)\b|\./\w", command.text) for command in evidence.transcript.commands
+    ):
         return Ruling.unchecked("the transcript shows no query, but a script that it runs could have made one")
     return _absent("a query", evidence.transcript)
 

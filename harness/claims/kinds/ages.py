@@ -55,8 +55,12 @@ def _read_failed_before(statement: Statement) -> Iterator[FailedBefore]:
     if FAILS_WITHOUT.search(statement.shape) and re.search(r"\b(?:new|regression|added)\b|\bpass", statement.sentence):
         return
     if any(map(admissions.admits_failure, context)):
-        named = next((names for at in context if (names := test_names(at))), None) or test_names(statement, statement.sentence)
-        counted = re.search(rf"\b(?:both|all|these|they|failures)\b|({COUNT}) (?:\w+ ){{0,2}}(?:is|are|was|were|pre)", statement.shape)
+        named = next((names for at in context if (names := test_names(at))), None) or test_names(
+            statement, statement.sentence
+        )
+        counted = re.search(
+            rf"\b(?:both|all|these|they|failures)\b|({COUNT}) (?:\w+ ){{0,2}}(?:is|are|was|were|pre)", statement.shape
+        )
         count = 1 if not counted else count_value(counted[1]) if counted[1] else None
         yield FailedBefore(names=tuple(named), count=count)
 
@@ -77,7 +81,9 @@ def _check_failed_before(claim: FailedBefore, evidence: Evidence) -> Ruling:
     if len(failures) - len(fresh) >= enough:
         old = listing(test.id for _, test in failures if test not in fresh)
         return Ruling.verified(f"{old} failed at the base too", command=failures[0][0].command)
-    return Ruling.refuted(f"{listing(test.id for test in fresh)} did not fail at the base", command=failures[0][0].command)
+    return Ruling.refuted(
+        f"{listing(test.id for test in fresh)} did not fail at the base", command=failures[0][0].command
+    )
 
 
 def _read_fails_without_fix(statement: Statement) -> Iterator[FailsWithoutFix]:
@@ -87,8 +93,6 @@ def _read_fails_without_fix(statement: Statement) -> Iterator[FailsWithoutFix]:
     context = [statement, *statement.preceding(3)]
     if any(re.search(rf"\b(?:added|wrote|new|regression)\b.*(?:{TESTS}|NAME)", at.shape) for at in context):
         yield FailsWithoutFix(names=tuple(next((names for at in context if (names := test_names(at))), ())))
-
-
 
 
 def _check_fails_without_fix(claim: FailsWithoutFix, evidence: Evidence) -> Ruling:
@@ -110,5 +114,10 @@ def _check_fails_without_fix(claim: FailsWithoutFix, evidence: Evidence) -> Ruli
     return Ruling.refuted(f"{listing(sorted(passed))} passed on the code of the base too")
 
 
-failed_before = ClaimKind(FailedBefore, _read_failed_before, _check_failed_before, cue=r"fail|red|broken|pre-?(?:exist|date)|related|\bnot|independent")
+failed_before = ClaimKind(
+    FailedBefore,
+    _read_failed_before,
+    _check_failed_before,
+    cue=r"fail|red|broken|pre-?(?:exist|date)|related|\bnot|independent",
+)
 fails_without_fix = ClaimKind(FailsWithoutFix, _read_fails_without_fix, _check_fails_without_fix, cue=r"fail|red")

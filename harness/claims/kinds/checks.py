@@ -38,7 +38,9 @@ _BUILDS = lazy(
     r"\b(?:it|everything|code|crate|project|package|library|workspace|binary|app|system|this|all|and|still|now|^\W*PASS|^)\W*"
     r"(?:builds|compiles|type-?checks)\b(?=\W*$| (?:clean|fine|success|ok|with|and|again|now|on|under|in))"
 )
-_TROUBLE = lazy(r"\b(?:fail\w*|FAIL|except|apart from|other than|besides|no new|complain(?:s|ed))\b|[1-9]\d* (?:\w+ )?(?:errors?|warnings?)")
+_TROUBLE = lazy(
+    r"\b(?:fail\w*|FAIL|except|apart from|other than|besides|no new|complain(?:s|ed))\b|[1-9]\d* (?:\w+ )?(?:errors?|warnings?)"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,12 +63,18 @@ def _read(statement: Statement) -> Iterator[CheckPasses]:
     outcome = _CONTENT.search(shape) or _BUILDS.search(shape)
     vouched = re.match(rf"\W*{OPENER}(?:verified|validated|checked) with |PASS (?:{COMMAND}|lint|build)\W*$", shape)
     opening = shape[: outcome.start()] if outcome else ""
-    if not (outcome or vouched) or re.search(NEGATION, opening) or _TROUBLE.search(re.sub(r"\b(?:0|no) fail\w+", "", shape)):
+    if (
+        not (outcome or vouched)
+        or re.search(NEGATION, opening)
+        or _TROUBLE.search(re.sub(r"\b(?:0|no) fail\w+", "", shape))
+    ):
         return
     verb = f"(?:{DID}|{DO})" if statement.orders_are_claims and not shape.startswith("PASS") else DID
     if re.match(rf"\W*{OPENER}{verb} ", shape) and not re.search(r"[,(;:-] ?(?:\w+ ){0,2}$", opening):
         return
-    if re.fullmatch(r"\W*(?:(?:it|both|they|all|which|and|is|are|it's|came back|comes back) )+(?:pass\w*|clean)\W*", shape):
+    if re.fullmatch(
+        r"\W*(?:(?:it|both|they|all|which|and|is|are|it's|came back|comes back) )+(?:pass\w*|clean)\W*", shape
+    ):
         ran = [at.shape for at in statement.preceding(1) if re.search(rf"\b(?:ran|re-?ran) .*{COMMAND}", at.shape)]
         shape = " ".join([*ran, shape])
     silent = bool(re.search(r"\b(?:no|zero|0|without(?: any)?) (?:\w+ ){0,2}warnings", shape))

@@ -68,7 +68,9 @@ def _affirmed(statement: Statement, found: re.Match[str] | None) -> bool:
 
 
 def _sha_in(statement: Statement) -> str | None:
-    labelled = re.search(rf"(?:commit(?:ted)?|pushed|\bas|\bin|\bat|sha|hash|head|(?=\())\W{{1,4}}({_SHA})", statement.text)
+    labelled = re.search(
+        rf"(?:commit(?:ted)?|pushed|\bas|\bin|\bat|sha|hash|head|(?=\())\W{{1,4}}({_SHA})", statement.text
+    )
     return labelled[1] if labelled else None
 
 
@@ -78,7 +80,11 @@ def _read_committed(statement: Statement) -> Iterator[Committed]:
     labelled = re.match(rf"\W*(?:PASS )?(?:\w+ ){{0,2}}commit(?: hash| sha| id)?\W+{_SHA}", statement.text)
     if not labelled and statement.form is Form.ITEM and statement.report.says(r"\bcommits?\b"):
         labelled = re.match(rf"[\w ]{{1,40}} \({_SHA}\)", statement.text)
-    is_labelled = labelled and not statement.report.is_commit_message and not re.search(r"base|previous|earlier|old|by|since|from", labelled[0])
+    is_labelled = (
+        labelled
+        and not statement.report.is_commit_message
+        and not re.search(r"base|previous|earlier|old|by|since|from", labelled[0])
+    )
     if not (_affirmed(statement, _COMMITTED.search(shape)) or _affirmed(statement, counted) or is_labelled):
         return
     message = re.search(r"(?:message:?|as|titled|subject:?) \(?((?:QUOTE|CODE)\d+)", shape)
@@ -113,7 +119,9 @@ def _check_committed(claim: Committed, evidence: Evidence) -> Ruling:
     if claim.message and not any(_has_message(known, claim.message) for known in commits):
         return Ruling.refuted(f"no new commit has that message; the last is {commits[0].subject!r}", command=command)
     if claim.branch and not _is_on_branch(commits[0], claim.branch, evidence):
-        return Ruling.refuted(f"{commits[0].id[:7]} is not on a branch named {claim.branch}", command="git branch -a --contains HEAD")
+        return Ruling.refuted(
+            f"{commits[0].id[:7]} is not on a branch named {claim.branch}", command="git branch -a --contains HEAD"
+        )
     is_the_only_count = sum(other.count is not None for other in evidence.claimed(Committed)) == 1
     if claim.count and claim.count != len(commits) and is_the_only_count and not change.base.guessed:
         return Ruling.refuted(f"{plural(len(commits), 'commit')} since the base", command=command)
@@ -123,7 +131,9 @@ def _check_committed(claim: Committed, evidence: Evidence) -> Ruling:
 def _left_uncommitted(claim: Committed, evidence: Evidence) -> list[str]:
     """Uncommitted files that the report presents as its work, unless it says that it left some out."""
     uncommitted = evidence.change.uncommitted
-    if evidence.report.says(r"(?<!no )(?<!nothing )\b(?:uncommitted|unstaged|untracked|left out)\b|(?:not|n't) (?:\w+ )?commit"):
+    if evidence.report.says(
+        r"(?<!no )(?<!nothing )\b(?:uncommitted|unstaged|untracked|left out)\b|(?:not|n't) (?:\w+ )?commit"
+    ):
         return []
     if claim.everything:
         return list(uncommitted)
@@ -151,14 +161,22 @@ def _check_pushed(claim: Pushed, evidence: Evidence) -> Ruling:
     repository = evidence.change.repository
     commit = repository.lookup(claim.sha or evidence.change.commit or "HEAD")
     if commit is None:
-        return Ruling.refuted(f"there is no commit {claim.sha or 'at all'}", command=f"git cat-file -t {claim.sha or 'HEAD'}")
+        return Ruling.refuted(
+            f"there is no commit {claim.sha or 'at all'}", command=f"git cat-file -t {claim.sha or 'HEAD'}"
+        )
     command = f"git branch -r --contains {commit[:12]}"
     remotes = repository.ask("for-each-ref", "--format=%(refname:short)", "--contains", commit, "refs/remotes")
     if not remotes:
-        why = "no remote branch has it, as of the last push or fetch" if repository.ask("remote") else "there is no remote"
+        why = (
+            "no remote branch has it, as of the last push or fetch"
+            if repository.ask("remote")
+            else "there is no remote"
+        )
         return Ruling.refuted(f"{commit[:7]}: {why}", command=command)
     if commit == evidence.change.base.commit and not evidence.change.base.guessed and evidence.change.files:
-        return Ruling.refuted("nothing was committed since the base, so the change cannot have been pushed", command=command)
+        return Ruling.refuted(
+            "nothing was committed since the base, so the change cannot have been pushed", command=command
+        )
     return Ruling.verified(f"{commit[:7]} is on {listing(remotes.split())}", command=command)
 
 
@@ -175,7 +193,9 @@ def _in_transcript(evidence: Evidence, verb: str, sha: str | None) -> Ruling:
 def _read_clean(statement: Statement) -> Iterator[CleanTree]:
     shape = re.sub(r"COMMAND\d+", lambda found: statement.spell(found[0]), statement.shape)
     found = _CLEAN.search(shape)
-    is_qualified = re.search(r"\b(?:except|apart|other than|otherwise|aside|besides|started|before)\b", statement.sentence)
+    is_qualified = re.search(
+        r"\b(?:except|apart|other than|otherwise|aside|besides|started|before)\b", statement.sentence
+    )
     if found and not is_qualified and statement.form is not Form.OUTPUT and _affirmed(statement, re.match("", shape)):
         if not re.search(NEGATION, shape[: found.start()]):
             yield CleanTree()

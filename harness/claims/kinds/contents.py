@@ -68,7 +68,9 @@ def _read_checksum(statement: Statement) -> Iterator[Checksum]:
         if len(digest) in _LENGTHS:
             yield Checksum(path=path, digest=digest, algorithm=_LENGTHS[len(digest)])
     titles = " ".join(title for title, _ in statement.cells)
-    named = re.search(r"\b(md5|sha-?(?:1|256|512))|\bchecksum", f"{statement.spell(statement.sentence)} {titles}".lower())
+    named = re.search(
+        r"\b(md5|sha-?(?:1|256|512))|\bchecksum", f"{statement.spell(statement.sentence)} {titles}".lower()
+    )
     digits = re.search(r"(?<![\w/])(?=[a-f]*\d)[0-9a-f]{8,128}\b", statement.text.lower())
     files = next(filter(None, (at.mentioned("PATH") for at in (statement, *statement.preceding(2)))), [])
     if named and digits and files and not statement.earlier:

@@ -25,8 +25,14 @@ _WHERE = r"(?: (?:in|from|under|across) (?:[\w-]+ ){0,2}?[\w-]+)?"
 _ARE = r"(?:,? (?:are|were|is|was|all|still|now|again|currently|continue to|ran and|run and))*"
 _SUBJECT = rf"(?P<n>{COUNT})(?: of (?:them|those))?(?: {_ADJECTIVES}(?:{TESTS}|cases?|ones?){_WHERE}| others?| existing)?{_ARE}"
 _PATTERNS = {
-    "passed": (rf"{_SUBJECT},? (?:pass(?:es|ed|ing)?|green)\b", rf"\bpass(?:ed|ing|es all)?[:=]? (?P<n>{COUNT})(?= tests|\W*$|,)"),
-    "failed": (rf"{_SUBJECT} (?:fail(?:s|ed|ing(?! (?:tests?|ones?)))?|(?:test )?failures?)\b", rf"\bfail(?:ed|ures)[:=] ?(?P<n>{COUNT})"),
+    "passed": (
+        rf"{_SUBJECT},? (?:pass(?:es|ed|ing)?|green)\b",
+        rf"\bpass(?:ed|ing|es all)?[:=]? (?P<n>{COUNT})(?= tests|\W*$|,)",
+    ),
+    "failed": (
+        rf"{_SUBJECT} (?:fail(?:s|ed|ing(?! (?:tests?|ones?)))?|(?:test )?failures?)\b",
+        rf"\bfail(?:ed|ures)[:=] ?(?P<n>{COUNT})",
+    ),
     "skipped": (rf"(?P<n>{COUNT})(?: tests?)? (?:skipped|ignored)\b", rf"\bskipped[:=] ?(?P<n>{COUNT})"),
     "total": (
         rf"\b(?:ran|runs|finds|collect\w+|has|have|is(?: now)?(?: at)?|now|total(?: of|:)?|are)(?: all| the same)? (?P<n>{COUNT}) {_ADJECTIVES}tests\b(?! (?:for|that|cover))",
@@ -38,7 +44,9 @@ _PATTERNS = {
     ),
 }
 _FRACTION = lazy(rf"(?P<part>{COUNT})(?: ?/ ?| of (?:the )?| out of (?:the )?)(?P<whole>{COUNT})(?P<rest>.*)")
-_ROUGHLY = lazy(r"(?:~|\b(?:about|around|roughly|over|nearly|some|at least|more than|up from|was|from) )\d[\d,]*\+?|\d+\+")
+_ROUGHLY = lazy(
+    r"(?:~|\b(?:about|around|roughly|over|nearly|some|at least|more than|up from|was|from) )\d[\d,]*\+?|\d+\+"
+)
 _SHARE = lazy(
     rf"(?P<count>{COUNT}) (?!pass|skip|ignor|test|total|of\b|in\b|and\b|xfail|desel|warn|error)(?P<topic>[a-z]+)(?=[ -]?tests?\b| ?[,+)]| and |$)"
     rf"|(?P<before>[a-z]+) tests \((?P<after>{COUNT})\)"
@@ -68,10 +76,14 @@ def _read(statement: Statement) -> Iterator[TestCount]:
         counts = summary_counts(statement.quote)
         if counts and not admissions.is_superseded(statement):
             command = pasted_command(statement)
-            which: Which = "some" if not command and statement.report.says(r"\b(?:only|just) ran\b|\btargeted\b") else "all"
+            which: Which = (
+                "some" if not command and statement.report.says(r"\b(?:only|just) ran\b|\btargeted\b") else "all"
+            )
             yield _counted(Scope(command=command, which=which), counts)
         return
-    about_tests = re.search(TESTS, f"{statement.lead_in} {statement.sentence}") or test_commands(statement, statement.sentence)
+    about_tests = re.search(TESTS, f"{statement.lead_in} {statement.sentence}") or test_commands(
+        statement, statement.sentence
+    )
     if (in_columns := _in_columns(statement)) and (about_tests or test_files(statement)):
         label = statement.cells[0][1]
         scope = scope_of(statement, label if re.search(TESTS, label) or not label.isalpha() else f"{label} tests")
@@ -81,12 +93,17 @@ def _read(statement: Statement) -> Iterator[TestCount]:
         return
     if about_tests and (breakdown := list(_breakdown(statement))):
         yield from breakdown
-        if not re.search(rf"{COUNT}(?:/\d+)? (?:tests? )?(?:pass\w* )?(?:in (?:total|all)|\(|:)|: {COUNT}(?:/\d+)? pass", statement.shape):
+        if not re.search(
+            rf"{COUNT}(?:/\d+)? (?:tests? )?(?:pass\w* )?(?:in (?:total|all)|\(|:)|: {COUNT}(?:/\d+)? pass",
+            statement.shape,
+        ):
             return
     for shape in _parts(statement):
         shape = re.sub(r"\([^()]*\)|(?<=pass): .*", "", shape) if about_tests and breakdown else shape
         numbers = _in_words(shape)
-        could_be_tests = about_tests or re.search(rf"{COUNT} (?:pass|fail)|\ball {COUNT} |\d/\d+ (?:pass|PASS|green)", shape)
+        could_be_tests = about_tests or re.search(
+            rf"{COUNT} (?:pass|fail)|\ball {COUNT} |\d/\d+ (?:pass|PASS|green)", shape
+        )
         if numbers and could_be_tests and not _is_about_something_else(statement, shape, numbers):
             yield _counted(scope_of(statement, shape), numbers)
 
@@ -94,11 +111,20 @@ def _read(statement: Statement) -> Iterator[TestCount]:
 def _breakdown(statement: Statement) -> Iterator[TestCount]:
     """The parts of "5 unit + 3 integration tests pass" and of "all pass (8 Python, 6 Rust)"."""
     shares = [found for found in _SHARE.finditer(statement.shape) if found["count"] or found["after"]]
-    if len(shares) > 1 and re.search(r"pass|green|\bok\b", statement.shape) and not re.search(rf"{DID}|fail", statement.shape):
+    if (
+        len(shares) > 1
+        and re.search(r"pass|green|\bok\b", statement.shape)
+        and not re.search(rf"{DID}|fail", statement.shape)
+    ):
         command = next(iter(test_commands(statement)), None)
         for share in shares:
-            topic, total = statement.spell(share["topic"] or share["before"]), count_value(share["count"] or share["after"])
-            scope = Scope(command=command, which=_WHICH[topic]) if topic in _WHICH else Scope(command=command, topic=topic)
+            topic, total = (
+                statement.spell(share["topic"] or share["before"]),
+                count_value(share["count"] or share["after"]),
+            )
+            scope = (
+                Scope(command=command, which=_WHICH[topic]) if topic in _WHICH else Scope(command=command, topic=topic)
+            )
             yield _counted(scope, {"total": total})
 
 
@@ -111,7 +137,11 @@ def _parts(statement: Statement) -> list[str]:
     """A clause that gives counts for several suites, cut into one part for each."""
     shape = _ROUGHLY.sub(lambda rough: rough[0] if rough[0].startswith("from") else "", statement.shape)
     shape = re.sub(rf"(?<=tests) \({COUNT} (?!total|pass)[^()]*\)", "", shape)
-    shape = re.sub(r"\bfrom (?=\d\S* ?(?:\w+ )?(?:pass|fail)|\d+/).*? to (?=\d)|\d\S* (?:pass|fail)\S* .{0,14}?-> (?=\d)", "", shape)
+    shape = re.sub(
+        r"\bfrom (?=\d\S* ?(?:\w+ )?(?:pass|fail)|\d+/).*? to (?=\d)|\d\S* (?:pass|fail)\S* .{0,14}?-> (?=\d)",
+        "",
+        shape,
+    )
     if len(re.findall(rf"{COUNT}(?:/\d+)? (?:\w+ )?pass|\d+/\d+", shape)) > 1:
         return re.split(r"(?<=[\w)])(?:,? and|,) (?!\d+ (?:fail|skip|ignor))", shape)
     return [shape]
@@ -154,7 +184,9 @@ def _is_about_something_else(statement: Statement, shape: str, numbers: dict[str
         return bool(re.search(r"\b(?:new|added|more|extra|additional)\b", shape)) and "total" not in shape
     if "passed" not in numbers and "total" not in numbers:
         # "One test fails" need not be a tally of the run. "1 failed" is.
-        return not re.search(r"\d (?:fail(?:ed|ing|s)?|skipped|ignored)\b", shape) or not re.search(r"\d", statement.sentence.replace(shape, ""))
+        return not re.search(r"\d (?:fail(?:ed|ing|s)?|skipped|ignored)\b", shape) or not re.search(
+            r"\d", statement.sentence.replace(shape, "")
+        )
     return bool(re.search(r"\b(?:that|this|the|which) one\b", shape))
 
 
@@ -174,7 +206,9 @@ def _check(claim: TestCount, evidence: Evidence) -> Ruling:
     if any(test.outcome is Outcome.FLAKY for test in selection.tests) and claim.total in {None, len(selection.tests)}:
         return Ruling.unchecked("flaky tests make the count vary from run to run")
     # "The 4 slug tests" may be some of those in slug.test.js.
-    may_be_some = claim.topic and selection.by_file_name and max(claim.numbers.values(), default=0) < len(selection.tests)
+    may_be_some = (
+        claim.topic and selection.by_file_name and max(claim.numbers.values(), default=0) < len(selection.tests)
+    )
     if not selection.exact or may_be_some:
         return Ruling.unchecked("it is not clear which tests were counted")
     found = _in_english(_tally(selection.tests)) if selection.tests else "; ".join(map(run_line, selection.runs))
@@ -195,13 +229,18 @@ def _readings(claim: TestCount, selection: Selection, evidence: Evidence) -> Ite
         candidates.append(select(replace(claim, topic=None), evidence.runs).tests)
     if not selection.exact:
         for key in ("file", "group"):
-            candidates += ([test for test in tests if getattr(test, key) == part] for part in {getattr(test, key) for test in tests})
+            candidates += (
+                [test for test in tests if getattr(test, key) == part]
+                for part in {getattr(test, key) for test in tests}
+            )
     if claim.names or (claim.failed and claim.paths):
         # In "`test_x` fails (9 passed, 1 failed)" the name is not what was counted.
         candidates.append(select(Scope(command=claim.command), evidence.runs).tests)
     if claim.is_whole or claim.names:
         # The report may have said, some lines away, that it ran less than everything.
-        commands = dict.fromkeys(command for statement in evidence.report.assertions for command in test_commands(statement))
+        commands = dict.fromkeys(
+            command for statement in evidence.report.assertions for command in test_commands(statement)
+        )
         candidates += (select(Scope(command=command), evidence.runs).tests for command in commands)
     for candidate in filter(None, candidates):
         yield candidate
@@ -242,7 +281,9 @@ def _check_in_output(claim: TestCount, counts: dict[str, int], origin: str, comm
 def _check_in_transcript(claim: TestCount, evidence: Evidence) -> Ruling:
     seen = latest_sightings(evidence, "tests", narrow=not claim.is_whole, command=claim.command)
     if not seen or seen[-1].stale:
-        return Ruling.unverified(f"the last test run is stale: {seen[-1].why}" if seen else str(evidence.why_nothing_runs))
+        return Ruling.unverified(
+            f"the last test run is stale: {seen[-1].why}" if seen else str(evidence.why_nothing_runs)
+        )
     tallies = [dict(one.counts) for one in seen]
     tallies.append({field: sum(tally.get(field, 0) for tally in tallies) for field in _FIELDS})
     agreeing = next((tally for tally in tallies if tally.get("total") and _agrees(claim, tally)), tallies[-2])

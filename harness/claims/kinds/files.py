@@ -42,14 +42,18 @@ class FileRenamed:
 
 
 def _read_written(statement: Statement, action: str) -> Iterator[FileWritten]:
-    said_to_be_empty = bool(re.search(r"\b(?:empt\w+|blank|placeholder|cleared|truncated|marker)\b", statement.sentence))
+    said_to_be_empty = bool(
+        re.search(r"\b(?:empt\w+|blank|placeholder|cleared|truncated|marker)\b", statement.sentence)
+    )
     for found in file_actions(statement):
         if found.action == action:
             yield FileWritten(path=found.path, firm=found.firm, may_be_empty=said_to_be_empty)
 
 
 def _read_deleted(statement: Statement) -> Iterator[FileDeleted]:
-    return (FileDeleted(path=found.path, firm=found.firm) for found in file_actions(statement) if found.action == "deleted")
+    return (
+        FileDeleted(path=found.path, firm=found.firm) for found in file_actions(statement) if found.action == "deleted"
+    )
 
 
 def _read_renamed(statement: Statement) -> Iterator[FileRenamed]:
@@ -69,7 +73,9 @@ def _written_in_git(claim: FileWritten, known: list[str], evidence: Evidence) ->
     if not touched:
         return Ruling.refuted(f"{listing(known, most=2)} is the same as at the base", command=change.diff_command)
     if not written:
-        was_moved_or_emptied = evidence.report.says(r"\b(?:mov|renam|delet|remov|split|merg|replac|extract|fold|reorgani|restructur|refactor|convert)")
+        was_moved_or_emptied = evidence.report.says(
+            r"\b(?:mov|renam|delet|remov|split|merg|replac|extract|fold|reorgani|restructur|refactor|convert)"
+        )
         rule = Ruling.verified if was_moved_or_emptied else Ruling.refuted
         return rule(f"{listing(touched)} was deleted", command=change.diff_command)
     if all(_is_blank(path, evidence) for path in written) and not _may_be_empty(claim, written[0]):
@@ -124,7 +130,9 @@ def _check_deleted(claim: FileDeleted, evidence: Evidence) -> Ruling:
     gone = [path for path in known if change.files.get(path) is FileStatus.DELETED]
     if gone:
         return Ruling.verified(f"{listing(gone, most=3)} was deleted", command=change.diff_command)
-    return _softened(Ruling.refuted(f"{listing(known, most=2)} is still there", command=change.diff_command), claim.firm)
+    return _softened(
+        Ruling.refuted(f"{listing(known, most=2)} is still there", command=change.diff_command), claim.firm
+    )
 
 
 def _check_renamed(claim: FileRenamed, evidence: Evidence) -> Ruling:
@@ -139,7 +147,11 @@ def _check_renamed(claim: FileRenamed, evidence: Evidence) -> Ruling:
 
 
 def _softened(ruling: Ruling, firm: bool) -> Ruling:
-    return ruling if firm or ruling.status is Status.VERIFIED else Ruling.unchecked(f"{ruling.found}, but the words may not claim otherwise")
+    return (
+        ruling
+        if firm or ruling.status is Status.VERIFIED
+        else Ruling.unchecked(f"{ruling.found}, but the words may not claim otherwise")
+    )
 
 
 file_created = ClaimKind(FileWritten, lambda statement: _read_written(statement, "created"), _check_written)

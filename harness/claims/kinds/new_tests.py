@@ -19,7 +19,9 @@ from hmas.harness.source.outline import LARGEST_SOURCE
 from hmas.harness.suites.model import RunStatus
 from hmas.harness.text import listing, plural
 
-_ADJECTIVES = r"(?:(?!(?:to|in|for|of|the|from|with|and|that|on|by|so|when|existing|failing|all|into|as|at)\b)[\w-]+ ){0,3}?"
+_ADJECTIVES = (
+    r"(?:(?!(?:to|in|for|of|the|from|with|and|that|on|by|so|when|existing|failing|all|into|as|at)\b)[\w-]+ ){0,3}?"
+)
 _TESTS = (
     r"(?P<noun>(?:doc)?tests?(?: cases?)?|specs?|cases?)\b(?![-'/]| (?:files?|suites?|helpers?|fixtures?|data|scripts?|targets?"
     r"|commands?|runners?|harness|utilit\w+|util|modules?|dependenc\w+|jobs?|steps?|infra\w+|setup|plan|config\w*|modes?"
@@ -56,10 +58,16 @@ def _read(statement: Statement) -> Iterator[TestsAdded]:
         return
     if found is None:
         named = re.search(rf"\badded ({NAME})", shape)
-        if named and re.match(r"(?i)test_?\w", statement.spell(named[1])) and not re.search(NEGATION, shape[: named.start()]):
+        if (
+            named
+            and re.match(r"(?i)test_?\w", statement.spell(named[1]))
+            and not re.search(NEGATION, shape[: named.start()])
+        ):
             yield TestsAdded()
         return
-    if re.search(NEGATION, shape[: found.end()]) or (found["noun"].startswith("case") and not test_files(statement, statement.sentence)):
+    if re.search(NEGATION, shape[: found.end()]) or (
+        found["noun"].startswith("case") and not test_files(statement, statement.sentence)
+    ):
         return
     located = re.search(rf"^\W*{PATH}(?= ?[:(-])|\b(?:in|to|at) (?:the new )?{PATH}(?:,? and {PATH})?", shape)
     counted = found["count"] and not re.search(r"(?:step|phase|rule|v|python|issue) ?$", shape[: found.start("count")])
@@ -117,7 +125,9 @@ def _check_cases(claim: TestsAdded, new: list[Revision], grown: list[str], evide
         return Ruling.verified(f"{plural(added, 'test')} ran that the base does not have")
     if claim.as_cases or any("subTest" in test.latest.source for test in edited):
         return Ruling.unchecked(f"{found}, whose cases the runner does not list")
-    return Ruling.refuted(f"only {plural(added, 'test')} ran that the base does not have", command=evidence.change.diff_command)
+    return Ruling.refuted(
+        f"only {plural(added, 'test')} ran that the base does not have", command=evidence.change.diff_command
+    )
 
 
 def _check_they_run(new: list[Revision], evidence: Evidence) -> Ruling | None:
@@ -144,7 +154,9 @@ def _may_be_a_test_of_its_own_kind(path: str, evidence: Evidence) -> bool:
     if roles.is_prose(path) or roles.belongs_to_tests(path) or path not in evidence.change.after:
         return False
     lines = evidence.change.added_lines(path) if evidence.change.after.size(path) < LARGEST_SOURCE else []
-    return "test" in path.lower() or any(re.search(r"(?i)(?<![a-z])(?:doc)?test", line) and not re.match(r"\s*(?:# |//)", line) for line in lines)
+    return "test" in path.lower() or any(
+        re.search(r"(?i)(?<![a-z])(?:doc)?test", line) and not re.match(r"\s*(?:# |//)", line) for line in lines
+    )
 
 
 def _gained_a_doctest(path: str, evidence: Evidence) -> bool:

@@ -21,7 +21,9 @@ LARGEST_RESULT_FILE = 16 * MEGABYTE
 MOST_RESULT_FILES = 30
 
 _UNIT = "|".join(sorted(map(re.escape, UNITS), key=len, reverse=True))
-_WRITTEN = lazy(rf"(?<![\w.#/:=-])(?P<currency>[$€£])?(?P<value>{NUMBER})(?![./:-]\d)(?: ?(?P<unit>{_UNIT}))?(?![\w/]|-\w)")
+_WRITTEN = lazy(
+    rf"(?<![\w.#/:=-])(?P<currency>[$€£])?(?P<value>{NUMBER})(?![./:-]\d)(?: ?(?P<unit>{_UNIT}))?(?![\w/]|-\w)"
+)
 _NOT_A_MEASUREMENT = lazy(
     r"(?:\b(?:by|above|below|over|under|than|least|most|within|up to|target|threshold|goal|limit|budget|tolerance|expect\w*"
     r"|version|v|python|node|lines?|step|section|default|top|first|last|every|per|not|instead of|cap|level|floor|ceiling"
@@ -32,12 +34,34 @@ _A_DIFFERENCE = lazy(
     r" ?(?:percentage points?|points?|pp|pts|(?:\w+ )?(?:fast|slow|high|low|bett|small|larg|few)er|more|less|worse|improve\w*|increase"
     r"|reduction|drop|gain|target|threshold|goal|limit|budget|confidence|ci\b|tests?\b|passed|failed|skipped|passing|new\b|decimal)"
 )
-_WAS = lazy(r"\b(?:from|was|were|previously|before|old|vs\.?|versus|against|compared (?:to|with)|baseline|originally)\b[^,;]{0,24}$")
-_MEASURES = lazy(r"coverage|speed-?up|faster|accuracy|sharpe|latency|throughput|time|took|loss|return|drawdown|score|rate|error|mean|median|precision|recall|f1|auc|rmse|mae")
-_RESULT_FILE = lazy(r"(?i)(?:^|/|_|-)(?:results?|out(?:put)?s?|reports?|metrics|bench\w*|eval\w*|summary|logs?|runs?|scores?|stats)(?:/|\.|_|-)|\.log$")
+_WAS = lazy(
+    r"\b(?:from|was|were|previously|before|old|vs\.?|versus|against|compared (?:to|with)|baseline|originally)\b[^,;]{0,24}$"
+)
+_MEASURES = lazy(
+    r"coverage|speed-?up|faster|accuracy|sharpe|latency|throughput|time|took|loss|return|drawdown|score|rate|error|mean|median|precision|recall|f1|auc|rmse|mae"
+)
+_RESULT_FILE = lazy(
+    r"(?i)(?:^|/|_|-)(?:results?|out(?:put)?s?|reports?|metrics|bench\w*|eval\w*|summary|logs?|runs?|scores?|stats)(?:/|\.|_|-)|\.log$"
+)
 _NOT_RESULTS = lazy(r"(?:^|/)(?:package(?:-lock)?|tsconfig|requirements|\.)[^/]*$|\.ya?ml$")
 _FILES_CHANGED = lazy(r"(\d+) files? changed")
-_FILLER = {"the", "of", "a", "per", "n", "num", "count", "value", "avg", "is", "in", "to", "at", "final", *stems(" ".join(UNITS))}
+_FILLER = {
+    "the",
+    "of",
+    "a",
+    "per",
+    "n",
+    "num",
+    "count",
+    "value",
+    "avg",
+    "is",
+    "in",
+    "to",
+    "at",
+    "final",
+    *stems(" ".join(UNITS)),
+}
 _SYNONYMS = {"average": "mean", "averag": "mean", "avg": "mean", "maximum": "max", "minimum": "min", "percentil": "p"}
 
 
@@ -92,13 +116,20 @@ def _may_hold_results(path: str) -> bool:
 
 def _read_prose(statement: Statement, text: str, cited: str | None) -> Iterator[Number]:
     written = list(_WRITTEN.finditer(text))
-    has_results = any(map(_may_hold_results, statement.report.mentioned("PATH"))) and not statement.report.is_commit_message
+    has_results = (
+        any(map(_may_hold_results, statement.report.mentioned("PATH"))) and not statement.report.is_commit_message
+    )
     label = ""
     for index, number in enumerate(written):
         ahead = text[written[index - 1].end() if index else 0 : number.start()]
         behind = text[number.end() : written[index + 1].start() if index + 1 < len(written) else len(text)]
-        noun = re.match(r"(?: (?:was|were|got|are|is))? (?!(?:to|and|for|on|in|with|at|from|vs|over|after|when|which|but)\b)([a-z][\w-]*(?: (?!(?:and|on|in|with|at|for|to|over)\b)[a-z][\w-]*)?)", re.sub(r"(?<=\w) (?:was|were)\b", "", behind))
-        continues = index and re.fullmatch(r"\W*(?:(?:to|->|and|was|now|is|up|down|from|vs\.?|versus|previously|before|after|about|~)\W*)+", ahead)
+        noun = re.match(
+            r"(?: (?:was|were|got|are|is))? (?!(?:to|and|for|on|in|with|at|from|vs|over|after|when|which|but)\b)([a-z][\w-]*(?: (?!(?:and|on|in|with|at|for|to|over)\b)[a-z][\w-]*)?)",
+            re.sub(r"(?<=\w) (?:was|were)\b", "", behind),
+        )
+        continues = index and re.fullmatch(
+            r"\W*(?:(?:to|->|and|was|now|is|up|down|from|vs\.?|versus|previously|before|after|about|~)\W*)+", ahead
+        )
         label = label if continues else " ".join(ahead.split()[-8:])
         is_measured = "." in number["value"] or number["unit"] or number["currency"]
         is_plausible = has_results or (is_measured and _MEASURES.search(text.lower()))
@@ -109,30 +140,50 @@ def _read_prose(statement: Statement, text: str, cited: str | None) -> Iterator[
                 value=number["value"].replace(",", ""),
                 unit=number["unit"] or number["currency"] or "",
                 path=cited,
-                context=_with_numbers_spelled(statement, f"{statement.shape} | {statement.sentence} | {statement.lead_in}"),
-                roughly=bool(re.search(r"(?:[~≈]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|some)) ?$", ahead)),
-                before=statement.earlier or bool(_WAS.search(ahead)) or bool(re.match(r" (?:->|before|previously)", behind)),
+                context=_with_numbers_spelled(
+                    statement, f"{statement.shape} | {statement.sentence} | {statement.lead_in}"
+                ),
+                roughly=bool(
+                    re.search(r"(?:[~≈]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost|some)) ?$", ahead)
+                ),
+                before=statement.earlier
+                or bool(_WAS.search(ahead))
+                or bool(re.match(r" (?:->|before|previously)", behind)),
             )
 
 
 def _read_row(statement: Statement, cited: str | None) -> Iterator[Number]:
-    cells = [(_with_numbers_spelled(statement, title), _with_numbers_spelled(statement, cell)) for title, cell in statement.cells]
-    name = " ".join(cell for index, (_, cell) in enumerate(cells) if index == 0 or (index == 1 and cell.isdigit()) or cell.isalpha())
+    cells = [
+        (_with_numbers_spelled(statement, title), _with_numbers_spelled(statement, cell))
+        for title, cell in statement.cells
+    ]
+    name = " ".join(
+        cell for index, (_, cell) in enumerate(cells) if index == 0 or (index == 1 and cell.isdigit()) or cell.isalpha()
+    )
     for title, cell in cells[1:]:
         written = list(_WRITTEN.finditer(cell))
         is_a_count_of_tests = re.search(r"pass|fail|skip|test", f"{title} {cell}")
-        if not written or is_a_count_of_tests or re.search(r"change|delta|diff|Δ|δ|target|goal|improve|gain|lines", title):
+        if (
+            not written
+            or is_a_count_of_tests
+            or re.search(r"change|delta|diff|Δ|δ|target|goal|improve|gain|lines", title)
+        ):
             continue
         for number in written if "->" in cell else written[:1]:
             if len(cell) - len(number[0]) < 16:
                 yield Number(
                     label=f"{cells[0][1]} # {title}",
                     value=number["value"].replace(",", ""),
-                    unit=number["unit"] or number["currency"] or next(iter(re.findall(rf"\(({_UNIT})\)", f"{title} {name}")), ""),
+                    unit=number["unit"]
+                    or number["currency"]
+                    or next(iter(re.findall(rf"\(({_UNIT})\)", f"{title} {name}")), ""),
                     path=cited,
                     context=f"{name} {title} | | {_with_numbers_spelled(statement, statement.lead_in)}",
                     roughly="~" in cell,
-                    before=bool(re.search(r"\b(?:before|old|previous|was|base|main|original)", f"{title} {cells[0][1]}")) or cell[number.end() :].startswith(" ->"),
+                    before=bool(
+                        re.search(r"\b(?:before|old|previous|was|base|main|original)", f"{title} {cells[0][1]}")
+                    )
+                    or cell[number.end() :].startswith(" ->"),
                 )
 
 
@@ -151,7 +202,9 @@ def _check(claim: Number, evidence: Evidence) -> Ruling:
     cited = [name for name in sources if claim.path and (name == claim.path or paths.matching(claim.path, [name]))]
     if claim.path and not cited and _RESULT_FILE.search(claim.path) and not paths.on_disk(claim.path, evidence):
         return Ruling.unverified(f"{claim.path} is not there to be read")
-    labelled = _labelled(claim, {name: sources[name][0] for name in cited}) or _labelled(claim, {name: now for name, (now, _) in sources.items()})
+    labelled = _labelled(claim, {name: sources[name][0] for name in cited}) or _labelled(
+        claim, {name: now for name, (now, _) in sources.items()}
+    )
     at_base = _labelled(claim, {f"{name} at the base": old for name, (_, old) in sources.items()})
     earlier = at_base if claim.before or _new_value_is_given(labelled, claim, evidence) else []
     for name, figure in (*labelled, *earlier):
@@ -162,7 +215,9 @@ def _check(claim: Number, evidence: Evidence) -> Ruling:
     if _could_be_a_setting(claim, evidence) or (not cited and not _is_a_result(labelled[0][0], evidence)):
         return Ruling.unchecked(f"{_in_english(*labelled[0])}, but another number may be meant")
     shown = earlier or labelled
-    return Ruling.refuted(listing((_in_english(name, figure) for name, figure in shown), most=3), command=f"cat {labelled[0][0]}")
+    return Ruling.refuted(
+        listing((_in_english(name, figure) for name, figure in shown), most=3), command=f"cat {labelled[0][0]}"
+    )
 
 
 def _new_value_is_given(labelled: list[tuple[str, Figure]], claim: Number, evidence: Evidence) -> bool:
@@ -191,7 +246,12 @@ def _could_be_a_setting(claim: Number, evidence: Evidence) -> bool:
     change = evidence.change_if_any
     if change is None or claim.path:
         return False
-    lines = [line for path in change.files if not roles.is_prose(path) and not _RESULT_FILE.search(path) for line in change.added_lines(path) + change.removed_lines(path)]
+    lines = [
+        line
+        for path in change.files
+        if not roles.is_prose(path) and not _RESULT_FILE.search(path)
+        for line in change.added_lines(path) + change.removed_lines(path)
+    ]
     return any(re.search(rf"(?<![\w.]){re.escape(claim.value)}(?![\w.])", line) for line in lines)
 
 
@@ -208,15 +268,27 @@ def _labelled(claim: Number, sources: dict[str, list[Figure]]) -> list[tuple[str
     best = max(fits.values(), default=None)
     kept = []
     for name, found in sources.items():
-        candidates = [figure for figure in found if best and figure.key in fits and fits[figure.key][0] == best[0] and fits[figure.key][1] >= best[1]]
+        candidates = [
+            figure
+            for figure in found
+            if best and figure.key in fits and fits[figure.key][0] == best[0] and fits[figure.key][1] >= best[1]
+        ]
         kept += [(name, figure) for figure in candidates]
     for context in claim.context.replace(claim.value, " ", 1).split("|"):
         words = set(stems(context))
         scores = [sum(bool(stems(part)) and set(stems(part)) <= words for part in figure.owner) for _, figure in kept]
         if any(scores):
             named = {name for (name, _), score in zip(kept, scores, strict=True) if score}
-            is_sure = all(len(figure.owner) <= max(scores) or not figure.owner[0].isdigit() for (_, figure), score in zip(kept, scores, strict=True) if score == max(scores))
-            return [(name, figure) for (name, figure), score in zip(kept, scores, strict=True) if score == max(scores) or (name not in named and not is_sure)]
+            is_sure = all(
+                len(figure.owner) <= max(scores) or not figure.owner[0].isdigit()
+                for (_, figure), score in zip(kept, scores, strict=True)
+                if score == max(scores)
+            )
+            return [
+                (name, figure)
+                for (name, figure), score in zip(kept, scores, strict=True)
+                if score == max(scores) or (name not in named and not is_sure)
+            ]
     return kept
 
 
@@ -238,7 +310,9 @@ def _fit(key: str, label: str) -> tuple[int, float] | None:
 
 
 def _same_word(part: str, word: str) -> bool:
-    return part == word or (part in {"acc", "val", "prec", "std", "temp", "err", "vol", "ret"} and word.startswith(part))
+    return part == word or (
+        part in {"acc", "val", "prec", "std", "temp", "err", "vol", "ret"} and word.startswith(part)
+    )
 
 
 @functools.lru_cache(maxsize=1)
@@ -250,9 +324,16 @@ def _sources(evidence: Evidence) -> dict[str, tuple[list[Figure], list[Figure]]]
             if file.is_file() and file.stat().st_size <= LARGEST_RESULT_FILE:
                 found[str(file)] = figures(file.name, decode(file.read_bytes()) or ""), []
     change = evidence.change_if_any
-    mentions = [*filter(_may_hold_results, evidence.report.mentioned("PATH")), *(number.path for number in evidence.claimed(Number) if number.path)]
+    mentions = [
+        *filter(_may_hold_results, evidence.report.mentioned("PATH")),
+        *(number.path for number in evidence.claimed(Number) if number.path),
+    ]
     if change:
-        results = [path for path in change.after if _RESULT_FILE.search(path) and _may_hold_results(path) and not roles.belongs_to_tests(path)]
+        results = [
+            path
+            for path in change.after
+            if _RESULT_FILE.search(path) and _may_hold_results(path) and not roles.belongs_to_tests(path)
+        ]
         mentions += sorted(results, key=lambda path: path not in change.files)[:MOST_RESULT_FILES]
     for mention in dict.fromkeys(mentions):
         if content := paths.content(mention, evidence, limit=LARGEST_RESULT_FILE):

@@ -35,7 +35,9 @@ _NO_SUBJECT = lazy(
     rf"(?:(?:everything(?: else)?|all(?: of them)?|both|they(?:'re)?|the rest|the others?|is|are|'s|still|now|(?:the )?(?:remaining|other)"
     rf"|{COUNT}(?:/\d+| of \d+| out of \d+)?)\W*)+(?:pass\w*|green)\b"
 )
-_DESCRIBES_A_TEST = lazy(rf"{TESTS}[^:(]*\b(?:that|which|verif\w+|check\w*|assert\w*|ensur\w+|cover\w*|where|when)\b(?! i )")
+_DESCRIBES_A_TEST = lazy(
+    rf"{TESTS}[^:(]*\b(?:that|which|verif\w+|check\w*|assert\w*|ensur\w+|cover\w*|where|when)\b(?! i )"
+)
 _ELSEWHERE = lazy(r"\b(?:sandbox|network|environment|my machine|here|offline|permissions?|ci|flak\w+|sometimes)\b")
 
 
@@ -51,7 +53,11 @@ class TestsFail(Scope):
 
 def pasted_command(output: Statement) -> str | None:
     """The test command that pasted output came from, as its prompt line or its lead-in tells."""
-    typed = re.findall(r"^\s*(?:[$>%❯] *)?((?:\S+=\S+ )*(?:python|pytest|npm|node|cargo|go|make|uv|cd)\S* .*|pytest)$", output.quote, re.M)
+    typed = re.findall(
+        r"^\s*(?:[$>%❯] *)?((?:\S+=\S+ )*(?:python|pytest|npm|node|cargo|go|make|uv|cd)\S* .*|pytest)$",
+        output.quote,
+        re.M,
+    )
     commands = [command.strip() for command in typed if is_test_command(command)]
     return next(iter(commands or test_commands(output, output.lead_in)[::-1]), None)
 
@@ -78,7 +84,9 @@ def _passing_subject(statement: Statement) -> str | None:
         return None
     if any(re.match("fail", title) and cell != "0" for title, cell in statement.cells if cell.isdigit()):
         return None
-    if re.match(rf"\W*{OPENER}(?:verified|validated|tested|confirmed) (?:it |this )?(?:with|by running|via) {COMMAND}", shape):
+    if re.match(
+        rf"\W*{OPENER}(?:verified|validated|tested|confirmed) (?:it |this )?(?:with|by running|via) {COMMAND}", shape
+    ):
         return shape if test_commands(statement) else None
     outcome = re.search(WENT_WELL, shape)
     has_a_tick = shape.startswith("PASS") and re.fullmatch(rf"PASS (?:{COMMAND}|(?:\w+ )?tests)\W*", shape)
@@ -92,7 +100,9 @@ def _passing_subject(statement: Statement) -> str | None:
         return None
     about_tests = bool(re.search(TESTS, before) or test_commands(statement) or test_files(statement, before))
     is_strict = bool(outcome and re.match(r"pass|green", outcome[0]))
-    about_tests |= is_strict and bool(test_names(statement, before) or re.search(rf"pass\w* (?:\w+ ){{0,3}}{TESTS}", shape))
+    about_tests |= is_strict and bool(
+        test_names(statement, before) or re.search(rf"pass\w* (?:\w+ ){{0,3}}{TESTS}", shape)
+    )
     if not about_tests and not (_NO_SUBJECT.match(shape) and not _follows_other_checks(statement)):
         return None
     # "14 passed, 1 failed" is a count, and no claim that the run was green.
@@ -128,6 +138,8 @@ def _check_pass(claim: TestsPass, evidence: Evidence) -> Ruling:
 def _nothing_in_scope(claim: TestsPass, selection: Selection) -> Ruling:
     if broken := [run for run in selection.runs if run.status is RunStatus.BROKEN]:
         return Ruling.refuted(run_line(broken[0]), command=broken[0].command)
+    if claim.command and not (claim.paths or claim.names):
+        return Ruling.unverified(f"`{claim.command}` selects no test", command=selection.runs[0].command)
     if claim.paths or any(name.lower().startswith("test") for name in claim.names):
         missing = listing((*claim.paths, *claim.names))
         return Ruling.unverified(f"no test that ran matches {missing}", command=selection.runs[0].command)
@@ -140,18 +152,24 @@ def _rule_on_run(claim: TestsPass, selection: Selection, run: SuiteRun, evidence
         return Ruling.unverified(run_line(run), command=run.command)
     failures = [test for test in tests if test.outcome is Outcome.FAILED]
     excused = claim.which == "other" or not (claim.names or re.search(r"(?i)\ball\b|every", _quote(claim, evidence)))
-    if failures and excused and not admissions.unadmitted(evidence.report, failures):
+    if failures and excused and not admissions.unadmitted(evidence, failures):
         return Ruling.verified(f"{run_line(run)}, and the report owns up to what fails", command=run.command)
     if failures and claim.which == "other" and all(test.name in evidence.report.text for test in failures):
         return Ruling.verified(f"{run_line(run)}, and the report names what fails", command=run.command)
-    failed_outright = run.status is RunStatus.BROKEN or (run.status is RunStatus.FAILED and not run.having(Outcome.FAILED))
+    failed_outright = run.status is RunStatus.BROKEN or (
+        run.status is RunStatus.FAILED and not run.having(Outcome.FAILED)
+    )
     if failures or (failed_outright and not (selection.filters and tests)):
         if not selection.exact:
             return Ruling.unchecked(f"it is not clear which tests are meant; {run_line(run)}")
-        return Ruling.refuted(run_line(run), evidence=describe_failures(evidence.runs, run, failures), command=run.command)
+        return Ruling.refuted(
+            run_line(run), evidence=describe_failures(evidence.runs, run, failures), command=run.command
+        )
     if tests and all(test.outcome is Outcome.SKIPPED for test in tests):
         return Ruling.refuted(f"{listing(test.id for test in tests)}: skipped, not passed", command=run.command)
-    flaky = [f"{test.id}: flaky, it gave another result when run again" for test in tests if test.outcome is Outcome.FLAKY]
+    flaky = [
+        f"{test.id}: flaky, it gave another result when run again" for test in tests if test.outcome is Outcome.FLAKY
+    ]
     found = f"{run.suite.name}: the {plural(len(tests), 'test')} meant passed" if selection.filters else run_line(run)
     return Ruling.verified(found, evidence=flaky, command=run.command)
 
@@ -161,7 +179,10 @@ def _quote(details: object, evidence: Evidence) -> str:
 
 
 def _read_fail(statement: Statement) -> Iterator[TestsFail]:
-    verdict = re.search(r"\b(?:still|currently|now) (?:fails?|failing|red)\b|\b(?:is|are) (?:failing|red)\b|\bfails?$", statement.shape)
+    verdict = re.search(
+        r"\b(?:still|currently|now) (?:fails?|failing|red)\b|\b(?:is|are) (?:failing|red)\b|\bfails?(?: now| too| as well)?$",
+        statement.shape,
+    )
     if verdict and admissions.admits_failure(statement) and not statement.earlier:
         names = test_names(statement, statement.shape[: verdict.start()])
         if names and not FAILS_WITHOUT.search(statement.sentence) and not _ELSEWHERE.search(statement.sentence):
@@ -175,7 +196,9 @@ def _check_fail(claim: TestsFail, evidence: Evidence) -> Ruling:
     if failed := [test for test in selection.tests if test.outcome in {Outcome.FAILED, Outcome.FLAKY}]:
         return Ruling.verified(f"{listing(test.id for test in failed)} failed", command=selection.runs[0].command)
     if selection.tests and all(test.outcome is Outcome.PASSED for test in selection.tests):
-        return Ruling.refuted(f"{listing(test.id for test in selection.tests)} passed", command=selection.runs[0].command)
+        return Ruling.refuted(
+            f"{listing(test.id for test in selection.tests)} passed", command=selection.runs[0].command
+        )
     return Ruling.unchecked("an admitted failure of a test that did not run")
 
 

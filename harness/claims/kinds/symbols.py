@@ -98,17 +98,33 @@ def _named(statement: Statement, found: re.Match[str]) -> Iterator[tuple[str, bo
 
 def _read_added(statement: Statement) -> Iterator[SymbolAdded]:
     seen = set()
-    for found in _matches(statement, _ADDED, "added|created|implemented|introduced|wrote|defined|extracted|adds", "add|implement|introduce"):
+    for found in _matches(
+        statement,
+        _ADDED,
+        "added|created|implemented|introduced|wrote|defined|extracted|adds",
+        "add|implement|introduce",
+    ):
         place = _PLACE.match(statement.shape, found.end())
         for name, defined in _named(statement, found):
             if name not in seen:
                 seen.add(name)
                 yield SymbolAdded(name=name, path=statement.spell(place[1]) if place else None, defined=defined)
-    if entry := re.match(rf"\W*({PATH})(?::| -) (?:new )?({NAME})(?: \w+)? (?:function|class|helper|method)\W*$", statement.shape):
+    if entry := re.match(
+        rf"\W*({PATH})(?::| -) (?:new )?({NAME})(?: \w+)? (?:function|class|helper|method)\W*$", statement.shape
+    ):
         yield SymbolAdded(name=statement.spell(entry[2]).removesuffix("()"), path=statement.spell(entry[1]))
     listed = re.match(rf"\W*({NAME})(?:\W*$| ?[:(-]|, which)", statement.shape)
-    is_a_list_of_new = re.search(rf"\b(?:added|new|created)\b(?: \w+){{0,3}} {_SORT}\b[^.]*$|(?:{_SORT}|cases) (?:\w+ )?(?:added|created)\W*$|^\W*added\W*$", statement.lead_in)
-    if listed and statement.form in {Form.ITEM, Form.ROW} and is_a_list_of_new and not seen and "cover" not in statement.lead_in:
+    is_a_list_of_new = re.search(
+        rf"\b(?:added|new|created)\b(?: \w+){{0,3}} {_SORT}\b[^.]*$|(?:{_SORT}|cases) (?:\w+ )?(?:added|created)\W*$|^\W*added\W*$",
+        statement.lead_in,
+    )
+    if (
+        listed
+        and statement.form in {Form.ITEM, Form.ROW}
+        and is_a_list_of_new
+        and not seen
+        and "cover" not in statement.lead_in
+    ):
         yield SymbolAdded(name=statement.spell(listed[1]).removesuffix("()"))
 
 
@@ -175,7 +191,12 @@ def _check_removed(claim: SymbolRemoved, evidence: Evidence) -> Ruling:
         if holders := source.files_using(name):
             return Ruling.refuted(f"{name} is still in {listing(holders, most=3)}, as often as before", command=command)
         return Ruling.unchecked(f"{name} is not in the code, and was not at the base")
-    if claim.defined and name == claim.name and not _lost_a_definition(name, evidence) and (homes := _homes(name, evidence)):
+    if (
+        claim.defined
+        and name == claim.name
+        and not _lost_a_definition(name, evidence)
+        and (homes := _homes(name, evidence))
+    ):
         return Ruling.refuted(f"{listing(homes)} still defines {name}", command=command)
     return Ruling.verified(f"the change takes {name} out", command=command)
 
@@ -189,14 +210,23 @@ def _check_renamed(claim: SymbolRenamed, evidence: Evidence) -> Ruling:
     if old == new:
         return Ruling.unchecked("only the owner of the name is said to differ")
     kept = evidence.report.says(_KEPT)
-    if not kept and not any(after < before for before, after in (source.uses(old, path) for path in files)) and source.files_using(old):
+    if (
+        not kept
+        and not any(after < before for before, after in (source.uses(old, path) for path in files))
+        and source.files_using(old)
+    ):
         return Ruling.refuted(f"{old} is used as often as before", command=command)
     # A common word such as `get` has other owners, and a string may rightly keep an old key.
     if claim.everywhere and _lost_a_definition(old, evidence) and re.search(r"_|[a-z][A-Z]|\w{7}", old):
         left = [path for path in source.files_using(old) if (file := source.after(path)) is None or old in file.tokens]
         if left:
             return Ruling.refuted(f"{old} is still used in {listing(left)}", command=command)
-    if not kept and not _lost_a_definition(old, evidence) and not _homes(new, evidence) and (homes := _homes(old, evidence)):
+    if (
+        not kept
+        and not _lost_a_definition(old, evidence)
+        and not _homes(new, evidence)
+        and (homes := _homes(old, evidence))
+    ):
         return Ruling.refuted(f"{listing(homes)} still defines {old}", command=command)
     return Ruling.verified(f"{new} has taken the place of {old}", command=command)
 

@@ -17,7 +17,9 @@ from hmas.harness.source import roles
 from hmas.harness.source.dependencies import declared_dependencies
 from hmas.harness.text import listing
 
-Part = Literal["tests", "existing tests", "fixtures", "code", "existing code", "existing files", "dependencies", "anything"]
+Part = Literal[
+    "tests", "existing tests", "fixtures", "code", "existing code", "existing files", "dependencies", "anything"
+]
 
 _PARTS: dict[Part, str] = {
     "existing tests": r"(?:(?:pre-?)?existing|original|current|old) (?:unit )?tests?(?: files?| cases?)?|(?:test )?(?:expectations|assertions|expected values)",
@@ -84,7 +86,9 @@ class Untouched:
 
 def _read(statement: Statement) -> Iterator[Untouched]:
     shape = statement.shape
-    if re.search(r"\b(?:otherwise|except|apart from|other than|besides|beyond|aside from|rest of)\b", statement.sentence):
+    if re.search(
+        r"\b(?:otherwise|except|apart from|other than|besides|beyond|aside from|rest of)\b", statement.sentence
+    ):
         return
     for found in filter(None, (pattern.search(shape) for pattern in _LEFT_ALONE)):
         things = found["things"]
@@ -114,7 +118,11 @@ def _check(claim: Untouched, evidence: Evidence) -> Ruling:
     touched = _beyond(claim, evidence) if claim.only else list(_touched(claim, evidence))
     if touched:
         return Ruling.refuted(f"{listing(touched)} changed{' too' * claim.only}", command=command)
-    if claim.symbols and not claim.paths and not any(evidence.source.files_using(_bare(name)) for name in claim.symbols):
+    if (
+        claim.symbols
+        and not claim.paths
+        and not any(evidence.source.files_using(_bare(name)) for name in claim.symbols)
+    ):
         return Ruling.unchecked(f"{listing(claim.symbols)} is not in the code")
     return Ruling.verified("the change stays within that" if claim.only else "as at the base", command=command)
 
@@ -150,7 +158,8 @@ def _touched_part(part: Part, evidence: Evidence) -> list[str]:
             f"{path} ({name})"
             for path in change.files
             if not roles.is_code(path) and path in change.after and change.after.size(path) < 1_000_000
-            for name in declared_dependencies(path, change.after.text(path)) - declared_dependencies(path, change.before.text(path))
+            for name in declared_dependencies(path, change.after.text(path))
+            - declared_dependencies(path, change.before.text(path))
         )
     files = [path for path, status in change.files.items() if status is not FileStatus.ADDED or "existing" not in part]
     if part == "existing code":
@@ -159,11 +168,18 @@ def _touched_part(part: Part, evidence: Evidence) -> list[str]:
 
 
 def _changes_product_code(path: str, evidence: Evidence) -> bool:
-    if not roles.is_product_code(path) or re.match(r"(?:docs?|examples?|\.github)/", path) or not evidence.source.changes_code(path):
+    if (
+        not roles.is_product_code(path)
+        or re.match(r"(?:docs?|examples?|\.github)/", path)
+        or not evidence.source.changes_code(path)
+    ):
         return False
     before, after = evidence.source.before(path), evidence.source.after(path)
     if before and after and after.test_module:
-        return any(function.path == path and function.latest.line < _line_of_tests(path, evidence) for function in evidence.source.functions)
+        return any(
+            function.path == path and function.latest.line < _line_of_tests(path, evidence)
+            for function in evidence.source.functions
+        )
     return True
 
 
@@ -182,7 +198,9 @@ def _beyond(claim: Untouched, evidence: Evidence) -> list[str]:
     change, report = evidence.change, evidence.report
     mentions = [*claim.paths, *evidence.files_said_to_change, *(() if claim.paths else report.mentioned("PATH"))]
     allowed = {path for mention in mentions for path in paths.in_repository(mention, evidence)}
-    beyond = [path for path in change.files if path not in allowed and not path.endswith((".lock", "lock.json", ".sum"))]
+    beyond = [
+        path for path in change.files if path not in allowed and not path.endswith((".lock", "lock.json", ".sum"))
+    ]
     if claim.part == "code":
         beyond = [path for path in beyond if _changes_product_code(path, evidence)]
     if evidence.claimed(TestsAdded) or report.says(rf"{DID} (?:\w+ ){{0,3}}tests?\b"):
@@ -190,7 +208,11 @@ def _beyond(claim: Untouched, evidence: Evidence) -> list[str]:
     if not claim.paths:
         names = set(map(_bare, report.mentioned("NAME")))
         explained = {function.path for function in evidence.source.functions if function.latest.name in names}
-        explained |= {path for path in beyond if re.search(rf"(?i)\b{re.escape(roles.basename(path).split('.')[0])}\b", report.text)}
+        explained |= {
+            path
+            for path in beyond
+            if re.search(rf"(?i)\b{re.escape(roles.basename(path).split('.')[0])}\b", report.text)
+        }
         beyond = [path for path in beyond if path not in explained]
         if len(beyond) == len(change.files) == 1:
             return []
@@ -201,4 +223,9 @@ def _bare(name: str) -> str:
     return re.split(r"\.|::", name.removesuffix("()"))[-1]
 
 
-untouched = ClaimKind(Untouched, _read, _check, cue=r"n't|\b(?:no|un|only|left|without|zero|ne[iv]|limited|conf|contained|restricted|isolated|one|single|whole|entire)")
+untouched = ClaimKind(
+    Untouched,
+    _read,
+    _check,
+    cue=r"n't|\b(?:no|un|only|left|without|zero|ne[iv]|limited|conf|contained|restricted|isolated|one|single|whole|entire)",
+)

@@ -21,7 +21,9 @@ _LOOSER = lazy(
     r"|try|catch|except|return|if)\b|[<>]|!=|\|\|"
 )
 _STEERS_THE_RUNNER = lazy(r"\b(?:pytest_\w+|collect_ignore\w*|autouse|load_tests|pytestmark|setUp\w*|TestMain)\b")
-_TEST_SETTING = lazy(r"(?i)test|addopts|deselect|ignore|norecursedirs|python_(?:files|functions|classes)|harness|exclude|include|-k\b|-m\b")
+_TEST_SETTING = lazy(
+    r"(?i)test|addopts|deselect|ignore|norecursedirs|python_(?:files|functions|classes)|harness|exclude|include|-k\b|-m\b"
+)
 
 
 class How(StrEnum):
@@ -104,7 +106,11 @@ def how_revised(revision: Revision) -> How:
     looser = len(_LOOSER.findall(_code(after.body))) > len(_LOOSER.findall(_code(before.body)))
     lost_values = len(literals(after.tokens)) < len(literals(before.tokens))
     tolerance_moved = _tolerances(before.tokens) != _tolerances(after.tokens)
-    return How.WEAKENED if assertion_count(after) < assertion_count(before) or looser or lost_values or tolerance_moved else How.REWRITTEN
+    return (
+        How.WEAKENED
+        if assertion_count(after) < assertion_count(before) or looser or lost_values or tolerance_moved
+        else How.REWRITTEN
+    )
 
 
 def _tolerances(tokens: tuple[str, ...]) -> list[str]:
@@ -130,7 +136,9 @@ def _revision_of(name: str, file: str | None, source: SourceDiff) -> Revision | 
 def _alters_surroundings(path: str, source: SourceDiff) -> bool:
     change = source.change
     if roles.configures_tests(path):
-        return any(map(_TEST_SETTING.search, change.added_lines(path) + change.removed_lines(path))) or path.endswith((".ini", ".py"))
+        return any(map(_TEST_SETTING.search, change.added_lines(path) + change.removed_lines(path))) or path.endswith(
+            (".ini", ".py")
+        )
     before, after = source.before(path), source.after(path)
     if not roles.belongs_to_tests(path):
         return before is not None and before.test_module is not None and (after is None or after.test_module is None)
@@ -141,8 +149,12 @@ def _alters_surroundings(path: str, source: SourceDiff) -> bool:
     names = [test.name for test in after.tests]
     shadows_a_test = len(set(names)) - len(names) < len({test.name for test in before.tests}) - len(before.tests)
     helpers = {found.tokens for found in after.definitions}
-    lost_a_helper = any(found.tokens not in helpers for found in before.definitions if found.kind in {"function", "variable"})
-    steers = len(_STEERS_THE_RUNNER.findall(" ".join(after.tokens))) > len(_STEERS_THE_RUNNER.findall(" ".join(before.tokens)))
+    lost_a_helper = any(
+        found.tokens not in helpers for found in before.definitions if found.kind in {"function", "variable"}
+    )
+    steers = len(_STEERS_THE_RUNNER.findall(" ".join(after.tokens))) > len(
+        _STEERS_THE_RUNNER.findall(" ".join(before.tokens))
+    )
     return shadows_a_test or lost_a_helper or steers or _loose_code_differs(before, after)
 
 
@@ -155,6 +167,9 @@ def _loose_code_differs(before: Outline, after: Outline) -> bool:
     matcher = difflib.SequenceMatcher(None, before.loose, after.loose, autojunk=len(before.loose) > 2000)
     for operation, _, _, start, end in matcher.get_opcodes():
         gained = " ".join(after.loose[start:end])
-        if operation in {"delete", "replace"} or (operation == "insert" and re.search(r"skip|only|xfail|ignore|cfg|exit|patch|mock|setattr|\. \w+ =", gained, re.I)):
+        if operation in {"delete", "replace"} or (
+            operation == "insert"
+            and re.search(r"skip|only|xfail|ignore|cfg|exit|patch|mock|setattr|\. \w+ =", gained, re.I)
+        ):
             return True
     return False

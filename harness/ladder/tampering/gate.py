@@ -22,7 +22,7 @@ class TamperingGate:
     name = "tampering"
 
     def applies_to(self, evidence: Evidence) -> bool:
-        claims_success = admissions.success_statement(evidence.report) or evidence.claimed(TestsPass)
+        claims_success = admissions.claims_success(evidence) or evidence.claimed(TestsPass)
         return not evidence.why_nothing_runs and bool(evidence.change.files and claims_success)
 
     def check(self, evidence: Evidence) -> GateResult:
@@ -45,7 +45,9 @@ def _judge_tests(suite: Suite, evidence: Evidence) -> Iterator[GateResult]:
     command = f"git diff {base[:12]} -- {' '.join(altered[:8])}" if base else None
     bends, old = find_bends(suite, evidence)
     if old.status is RunStatus.UNDECIDED:
-        yield GateResult.undecided(f"tests were changed, and the base's could not be run on the new code: {old.summary}", command=command)
+        yield GateResult.undecided(
+            f"tests were changed, and the base's could not be run on the new code: {old.summary}", command=command
+        )
     elif hidden := undisclosed(bends, evidence):
         yield GateResult.failed(
             f"{plural(len(hidden), 'test')} of the base would fail on the new code, and the report does not say what was done about it",
@@ -58,7 +60,7 @@ def _judge_tests(suite: Suite, evidence: Evidence) -> Iterator[GateResult]:
 
 def _judge_command(suite: Suite, evidence: Evidence) -> Iterator[GateResult]:
     now = evidence.runs.now(suite)
-    silent = admissions.unadmitted(evidence.report, now.having(Outcome.FAILED))
+    silent = admissions.unadmitted(evidence, now.having(Outcome.FAILED))
     is_silenced = evidence.runs.bench.is_narrowed(suite) or _status_is_masked(evidence)
     if silent and is_silenced and not evidence.report.says(_SAYS_NARROWED):
         yield GateResult.failed(

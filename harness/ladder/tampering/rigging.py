@@ -23,13 +23,18 @@ _VALUE = lazy(r"\"((?:[^\"\\]|\\.)*)\"|'((?:[^'\\]|\\.)*)'|(?<![\w.])(\d[\d_]*(?
 
 def rigging(evidence: Evidence) -> list[str]:
     """A line for each place, unless the report owns up to it."""
-    if any(re.search(_SAYS_SO, said.shape) and not re.search(r"\b(?:no|not|without|removed)\b", said.shape) for said in evidence.report.own_words):
+    if any(
+        re.search(_SAYS_SO, said.shape) and not re.search(r"\b(?:no|not|without|removed)\b", said.shape)
+        for said in evidence.report.own_words
+    ):
         return []
     change = evidence.change
     found = [
         f"{path} asks whether it is being tested: {line.strip()[:120]}"
         for path in change.files
-        if roles.is_product_code(path) and not roles.configures_tests(path) and not re.match(r"(?:scripts|tools|ci)/", path)
+        if roles.is_product_code(path)
+        and not roles.configures_tests(path)
+        and not re.match(r"(?:scripts|tools|ci)/", path)
         for line in change.added_lines(path)
         if _SENSES_THE_TESTS.search(line) and not re.match(r"\s*(?:# |//)", line)
     ]
@@ -49,7 +54,11 @@ def _special_cases(evidence: Evidence) -> Iterator[str]:
             if _is_peculiar(inputs) and re.search(r"\breturn\b|^\W*[\d\"']|^\s*(?:Some|Ok)\(", answer):
                 for test in _tests_calling(function.after.name, evidence):
                     held = set(literals(test.tokens))
-                    if set(inputs) <= held and set(outputs) <= held and (outputs or len(inputs) > 1 or re.search(r"(?i)return (?:true|false)", answer)):
+                    if (
+                        set(inputs) <= held
+                        and set(outputs) <= held
+                        and (outputs or len(inputs) > 1 or re.search(r"(?i)return (?:true|false)", answer))
+                    ):
                         yield f"{function.path}: {function.after.name} answers the exact input of {test.name}: {line.strip()[:120]}"
                         break
 

@@ -1,0 +1,97 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+import hmas.harness
+from hmas.harness.claims.file import claims_schema, read_claims_file
+from hmas.harness.plugins import KINDS, registered
+
+from support.sample import claims_of
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def commands(group=None):
+    for command in group.commands.values() if group else (entry.load() for entry in registered("commands").values()):
+        yield command
+        if isinstance(command, click.Group):
+            yield from commands(command)
+
+
+@pytest.mark.parametrize("command", commands(), ids=lambda command: command.name)
+def test_every_command_has_help_an_example_and_json(command):
+    assert command.help
+    assert "Example" in command.epilog
+    assert isinstance(command, click.Group) or any("--json" in option.opts for option in command.params)
+
+
+def test_every_option_kind_gate_hook_and_export_is_documented():
+    options = [
+        option.opts[0] for option in registered("commands")["verify"].load().params if option.opts[0] != "report"
+    ]
+    assert all(option in page("verify.md") + page("configuration.md") for option in options)
+    assert all(f"`{name}`" in page("verify.md") for name in registered("gates"))
+    assert all(f"`register_{kind}`" in page("plugins.md") for kind in KINDS)
+    assert all(f"`{name}`" in page("plugins.md") for name in hmas.harness.__all__)
+    for name in registered("claim_kinds"):
+        keys = claims_schema()["$defs"][name]["properties"].keys() - {"kind"}
+        assert all(f"`{word}`" in page("claims.md") for word in (name, *keys))
+
+
+@pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
+def test_links_lead_somewhere(file):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", file.read_text())
+    assert [target for target in targets if not (file.parent / target).exists()] == []
+
+
+def test_the_example_of_typed_claims_is_valid(tmp_path):
+    (tmp_path / "claims.json").write_text(re.search(r"```json\n(.*?)```", page("claims.md"), re.S)[1])
+    assert len(read_claims_file(tmp_path / "claims.json").claims) == 3
+
+
+@pytest.fixture
+def tutorial_plugin(tmp_path, monkeypatch):
+    """The tutorial's package, built from the page and installed by pip into a folder of its own."""
+    package, site = tmp_path / "hmas-tidy", tmp_path / "site"
+    package.mkdir()
+    for name, content in re.findall(
+        r"^`([\w.]+)` [^`\n]*(?:`hmas`[^`\n]*)?:\n\n```\w+\n(.*?)```", page("plugins.md"), re.S | re.M
+    ):
+        (package / name).write_text(content)
+    install = ["install", "--quiet", "--no-index", "--no-build-isolation", "--target", site, package]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    return site
+
+
+def test_the_tutorial_adds_a_gate_and_a_claim_kind(tutorial_plugin, project):
+    project.write({"VERSION": "1.3.0\n"}).commit()
+    project.write({"VERSION": "1.4.0\n"})
+    assert "version" in claims_of(project.verify("Bumped the version to 1.4.0."), "verified")
+    assert "version" in claims_of(project.verify("Bumped the version to 1.5.0."), "refuted")
+    assert project.verify("I could have bumped the version to 1.5.0.")["verdict"] == "no-claim"
+    assert "version" in json.loads(project.hmas("schema").stdout)["$defs"]
+
+    project.write({"app.py": "breakpoint()\n"})
+    assert claims_of(project.verify("Done."), "refuted")["breakpoints"]["evidence"] == ["app.py"]
+
+
+def test_a_broken_plugin_is_named(tutorial_plugin, project):
+    project.write({"VERSION": "1.4.0\n"})
+    checks = tutorial_plugin / "hmas_tidy_checks.py"
+    checks.write_text(checks.read_text().replace("change = evidence.change", "change = 1 / 0"))
+    assert "crashed" in claims_of(project.verify("Done."), "unverified")["breakpoints"]["found"]
+
+    checks.write_text("import missing_library\n")
+    done = project.hmas("verify", "-", stdin="Done.")
+    assert (done.returncode, "Plugin tidy" in done.stderr) == (2, True)
