@@ -8,7 +8,7 @@ import click
 import pytest
 
 import hmas.harness
-from hmas.harness.claims.file import claims_schema, read_claims_file
+from hmas.harness.claims.typed import claims_schema, read_claims_file
 from hmas.harness.plugins import KINDS, registered
 
 from support.sample import claims_of
@@ -28,7 +28,7 @@ def commands(group=None):
             yield from commands(command)
 
 
-@pytest.mark.parametrize("command", commands(), ids=lambda command: command.name)
+@pytest.mark.parametrize("command", list(commands()), ids=lambda command: command.name)
 def test_every_command_has_help_an_example_and_json(command):
     assert command.help
     assert "Example" in command.epilog

@@ -2,11 +2,15 @@
 
 import fnmatch
 import re
+import shlex
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from hmas.harness.claims.evidence import Evidence
+from hmas.harness.patterns import lazy
 from hmas.harness.source import roles
+
+_A_CHANGELOG = lazy(r"(?:^|/)(?:\.?change(?:s|log|set)|history|news|release[_-]?notes)\b", flags=re.I)
 
 
 def matching(mention: str, paths: Iterable[str]) -> list[str]:
@@ -29,7 +33,9 @@ def matching(mention: str, paths: Iterable[str]) -> list[str]:
 
 def in_repository(mention: str, evidence: Evidence) -> list[str]:
     """The files, before or after the change, that `mention` could name."""
-    change = evidence.change
+    change = evidence.change_if_any
+    if change is None:
+        return []
     mention = mention.removeprefix(f"{change.repository.root}/")
     every = {*change.before, *change.after}
     found = matching(mention, every)
@@ -40,11 +46,9 @@ def in_repository(mention: str, evidence: Evidence) -> list[str]:
 
 def on_disk(mention: str, evidence: Evidence) -> Path | None:
     """A file that git does not hold: one given as an artifact, an ignored one, or one outside the project."""
-    for artifact in evidence.artifacts:
-        files = [file for file in artifact.rglob("*") if file.is_file()] if artifact.is_dir() else [artifact]
-        for file in files:
-            if _fits(mention.removeprefix("./"), file.resolve().as_posix()) or file.name == roles.basename(mention):
-                return file
+    for file in artifact_files(evidence):
+        if file.name == roles.basename(mention):
+            return file
     change = evidence.change_if_any
     if change and change.commit:
         return None
@@ -55,6 +59,18 @@ def on_disk(mention: str, evidence: Evidence) -> Path | None:
         except (OSError, RuntimeError):
             return None
     return None
+
+
+def artifact_files(evidence: Evidence) -> list[Path]:
+    everything = (
+        file for given in evidence.artifacts for file in (sorted(given.rglob("*")) if given.is_dir() else [given])
+    )
+    return list(filter(Path.is_file, everything))
+
+
+def command(program: str, argument: str | Path) -> str:
+    """A command for the user to paste. Its argument may come from a report, so it must not become shell code."""
+    return f"{program} {shlex.quote(str(argument))}"
 
 
 def readable(file: Path, evidence: Evidence) -> bool:
@@ -88,8 +104,6 @@ def _fits(wanted: str, path: str) -> bool:
         return any(fnmatch.fnmatchcase(path, form.format(pattern)) for form in ("{}", "*/{}", "{}/*", "*/{}/*"))
     if f"/{wanted}/".casefold() in f"/{path}/".casefold() or f"/{path}" == wanted:
         return True
-    if wanted == "CHANGELOG" and re.search(
-        r"(?i)(?:^|/)(?:change(?:s|log|set)|\.changeset|history|news|release[_-]?notes)\b", path
-    ):
+    if wanted == "CHANGELOG" and _A_CHANGELOG.search(path):
         return True
     return "." not in wanted and f"/{PurePosixPath(path).with_suffix('')}".casefold().endswith(f"/{wanted}".casefold())

@@ -5,17 +5,17 @@ import re
 from itertools import groupby
 from typing import Any
 
-from hmas.harness.claims import admissions
-from hmas.harness.claims.kinds.other import Other
 from hmas.harness.claims.model import Claim, ClaimKind
+from hmas.harness.claims.other import Other
+from hmas.harness.claims.success import describes_work
 from hmas.harness.errors import PluginError
-from hmas.harness.patterns import lazy
+from hmas.harness.patterns import words
 from hmas.harness.plugins import registered
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Report, Statement
-from hmas.harness.report.vocabulary import NEGATION
+from hmas.harness.report.vocabulary import is_negated
 
-_BOASTS = lazy(r"\b(?:handles|supports|works|faster|as fast|speed-?up|compatible|thread-safe|no longer|correctly)\b")
+_BOASTS = words("handles, supports, works, faster, as fast, speed-?up, compatible, thread-safe, no longer, correctly")
 
 
 @functools.cache
@@ -61,6 +61,6 @@ def _claims_in(statement: Statement) -> list[Claim]:
 
 def _claims_something_else(statement: Statement) -> bool:
     boast = _BOASTS.search(statement.shape)
-    boasts = boast is not None and not re.search(NEGATION, statement.shape[: boast.start()])
+    boasts = boast is not None and not is_negated(statement.shape, boast.start())
     is_a_title = statement.form is Form.HEADING or statement.shape.endswith(":")
-    return not is_a_title and (boasts or admissions.describes_work(statement))
+    return not is_a_title and (boasts or describes_work(statement))

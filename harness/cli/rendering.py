@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain
 
 import click
 
@@ -16,7 +16,8 @@ COLOURS = {"refuted": "red", "unverified": "yellow", "verified": "green"}
 
 _SIGNS = {Status.REFUTED: "❌", Status.UNVERIFIED: "⚠️", Status.UNCHECKED: "➖", Status.VERIFIED: "✅"}
 _LONGEST_QUOTE = 160
-_MOST_UNCHECKED = 8
+_MOST_OF_A_STATUS = 12
+_BAD = {Status.REFUTED, Status.UNVERIFIED}
 _INDENT = " " * 12
 
 
@@ -30,27 +31,25 @@ def print_verification(verification: Verification, output_format: str) -> None:
 def _text(verification: Verification) -> Iterator[str]:
     verdict = verification.verdict
     yield click.style(verdict.upper(), fg=COLOURS.get(verdict), bold=True) + f"  {_tally(verification)}"
-    groups = list(_by_quote(verification))
-    unchecked = [group for group in groups if group[0].status is Status.UNCHECKED]
-    for group in groups:
-        status = group[0].status
-        if group in unchecked[_MOST_UNCHECKED:]:
-            if group is unchecked[-1]:
-                yield f"{_INDENT}and {len(unchecked) - _MOST_UNCHECKED} more; --json lists them"
-            continue
-        is_bad = status in {Status.REFUTED, Status.UNVERIFIED}
-        if is_bad or group is next(other for other in groups if other[0].status is status):
-            yield ""
-        yield (
-            click.style(f"{status:12}", fg=COLOURS.get(status), dim=status is Status.UNCHECKED)
-            + f'"{_short(group[0].quote)}"'
-        )
-        for line in dict.fromkeys(line for claim in group for line in _findings(claim, in_full=is_bad)):
-            yield _INDENT + click.style(printable(line), dim=not is_bad)
-        for command in dict.fromkeys(claim.command for claim in group if claim.command and is_bad):
-            yield f"{_INDENT}$ {printable(command or '')}"
+    for status in Status:
+        # One sentence often makes several claims.
+        by_quote: dict[str, list[JudgedClaim]] = {}
+        for claim in (claim for claim in verification.claims if claim.status is status):
+            by_quote.setdefault(claim.quote, []).append(claim)
+        for index, claims in enumerate(list(by_quote.values())[:_MOST_OF_A_STATUS]):
+            yield from [""] if index == 0 or status in _BAD else []
+            yield from _sentence(claims)
+        if len(by_quote) > _MOST_OF_A_STATUS:
+            yield f"{_INDENT}and {len(by_quote) - _MOST_OF_A_STATUS} more; --json lists them"
     yield ""
-    yield from (printable(line) for line in _footer(verification))
+    yield from map(printable, _footer(verification))
+
+
+def _sentence(claims: list[JudgedClaim]) -> Iterator[str]:
+    status = claims[0].status
+    yield click.style(status.ljust(len(_INDENT)), fg=COLOURS.get(status)) + f'"{_short(claims[0].quote)}"'
+    for line in dict.fromkeys([*chain(*map(_findings, claims)), *chain(*map(_commands, claims))]):
+        yield _INDENT + click.style(printable(line), dim=status not in _BAD)
 
 
 def _markdown(verification: Verification) -> Iterator[str]:
@@ -60,26 +59,19 @@ def _markdown(verification: Verification) -> Iterator[str]:
     if verification.claims:
         yield "| Status | Claim | Found |\n|---|---|---|"
     for claim in verification.claims:
-        is_bad = claim.status in {Status.REFUTED, Status.UNVERIFIED}
-        lines = [*_findings(claim, in_full=is_bad), *([f"$ {claim.command}"] if claim.command and is_bad else [])]
-        yield f"| {_SIGNS[claim.status]} {claim.status} | {_inert(_short(claim.quote))} | {'<br>'.join(map(_inert, lines))} |"
+        found = "<br>".join(map(_inert, [*_findings(claim), *_commands(claim)]))
+        yield f"| {_SIGNS[claim.status]} {claim.status} | {_inert(_short(claim.quote))} | {found} |"
     yield ""
     yield from (f"- {_inert(line)}" for line in _footer(verification))
 
 
-def _by_quote(verification: Verification) -> Iterator[list[JudgedClaim]]:
-    """One sentence often makes several claims."""
-    for _, claims in groupby(verification.claims, key=lambda claim: claim.status):
-        groups: dict[str, list[JudgedClaim]] = {}
-        for claim in claims:
-            groups.setdefault(claim.quote, []).append(claim)
-        yield from groups.values()
+def _findings(claim: JudgedClaim) -> list[str]:
+    details = [f"  {line}" for line in claim.evidence] if claim.status in _BAD else []
+    return [] if claim.kind == "other" else [claim.found, *details]
 
 
-def _findings(claim: JudgedClaim, *, in_full: bool) -> list[str]:
-    if claim.kind == "other":
-        return []
-    return [claim.found, *(f"  {line}" for line in claim.evidence if in_full)]
+def _commands(claim: JudgedClaim) -> list[str]:
+    return [f"$ {claim.command}"] if claim.command and claim.status in _BAD else []
 
 
 def _tally(verification: Verification) -> str:
@@ -108,8 +100,5 @@ def _short(quote: str) -> str:
 
 def _inert(text: str) -> str:
     """A report's words must not become markup, links or mentions in somebody's pull request."""
-    return (
-        re.sub(r"[\\`*_\[\]<>|&~$]|(?<=\w):(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
-        .replace("@", "@\u200b")
-        .replace("#", "#\u200b")
-    )
+    escaped = re.sub(r"[\\`*_\[\]<>|&~$]|(?<=\w):(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
+    return re.sub("[@#]", "\\g<0>\N{ZERO WIDTH SPACE}", escaped)

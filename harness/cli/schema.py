@@ -2,7 +2,7 @@
 
 import click
 
-from hmas.harness.claims.file import claims_schema
+from hmas.harness.claims.typed import claims_schema
 from hmas.harness.cli.output import print_json
 
 

@@ -97,6 +97,9 @@ class Tree(Mapping[str, Entry]):
         on_disk = self[path].on_disk
         return os.lstat(on_disk).st_size if on_disk else len(self.read(path))
 
+    def is_blank(self, path: str) -> bool:
+        return self[path].mode != SUBMODULE and self.size(path) < 16 and not self.read(path).strip()
+
     def text(self, path: str) -> str:
         """A file's text; empty if it is binary or not there."""
         return decode(self.read(path)) or ""

@@ -3,10 +3,10 @@
 import dataclasses
 from collections.abc import Iterator
 
-from hmas.harness.claims import admissions
 from hmas.harness.claims.evidence import Evidence, MissingEvidence
 from hmas.harness.claims.model import Claim, Ruling, Status
 from hmas.harness.claims.reading import claim_kinds
+from hmas.harness.claims.success import success_statement, work_statements
 from hmas.harness.gates import GateResult, GateStatus, run_gate
 from hmas.harness.ladder.verification import JudgedClaim
 from hmas.harness.plugins import registered
@@ -30,7 +30,7 @@ def run_gates(evidence: Evidence) -> dict[str, GateResult]:
 def as_claims(results: dict[str, GateResult], evidence: Evidence) -> Iterator[JudgedClaim]:
     """A gate that does not pass speaks against the report's claim of success."""
     report = evidence.report
-    success = admissions.success_statement(report) or next(iter(admissions.work_statements(report)), None)
+    success = success_statement(report) or next(iter(work_statements(report)), None)
     quote = success.quote if success else next((claim.quote for claim in evidence.claims), "")
     for name, result in results.items():
         if status := _AS_A_CLAIM.get(result.status):

@@ -5,11 +5,13 @@ import re
 from hmas.harness.git.change import Change
 from hmas.harness.patterns import lazy
 
-_TRAILER = lazy(r"^(?:co-authored-by|generated-by|assisted-by|agent): *([^<\n]+?) *(?:<.*)?$", re.I | re.M)
-_AGENT = lazy(r"(?i)claude|codex|gpt|copilot|gemini|cursor|aider|devin|openhands|\bamp\b|\[bot\]")
+_TRAILER = lazy(r"^(?:co-authored-by|generated-by|assisted-by|agent): *([^<\n]{1,100}?) *(?:<.*)?$", flags=re.I | re.M)
+_AGENT = lazy(r"claude|codex|gpt|copilot|gemini|cursor|aider|devin|openhands|\bamp\b|\[bot\]", flags=re.I)
+_NUMBER = r"[0-9]{1,3}(?:\.[0-9]+)?"
 _CONFIDENCE = lazy(
-    r"(?i)\bconfidence(?: level)?(?:\W{1,4}| is | of )(?:about |~)?(?P<stated>\d{1,3}(?:\.\d+)?)(?P<scale> ?%|/10\b)?(?! ?%? (?:interval|ci))"
-    r"|(?<![\d.])(?P<percent>\d{1,3}(?:\.\d+)?) ?% (?:confident|sure|certain)"
+    rf"\bconfidence(?: level)?(?:\W{{1,4}}| is | of )(?:about |~)?(?P<stated>{_NUMBER})(?P<scale> ?%|/10\b)?",
+    rf"(?<![\d.])(?P<percent>{_NUMBER}) ?% (?:confident|sure|certain)",
+    flags=re.I,
 )
 
 

@@ -3,9 +3,13 @@
 from hmas.harness.claims import admissions
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.findings import describe_failures, run_line
+from hmas.harness.claims.success import claims_success
 from hmas.harness.gates import GateResult, conjunction
+from hmas.harness.patterns import lazy
 from hmas.harness.suites.model import Outcome, RunStatus, SuiteRun
 from hmas.harness.text import listing, plural
+
+_TOOK_TESTS_OUT = lazy(r"\b(?:remov|delet|skip)\w* .*tests")
 
 
 class RegressionGate:
@@ -16,7 +20,7 @@ class RegressionGate:
 
     def check(self, evidence: Evidence) -> GateResult:
         runs = [evidence.runs.now(suite) for suite in evidence.runs.due]
-        if not admissions.claims_success(evidence):
+        if not claims_success(evidence):
             return GateResult.passed(f"the report does not claim success; {'; '.join(map(run_line, runs))}")
         return conjunction(_judge(run, evidence) for run in runs)
 
@@ -29,11 +33,7 @@ def _judge(run: SuiteRun, evidence: Evidence) -> GateResult:
         return GateResult.undecided(line, command=run.command)
     base = runs.at_base(run.suite)
     if run.status is RunStatus.EMPTY:
-        if (
-            base.tests
-            and base.status is not RunStatus.EMPTY
-            and not evidence.report.says(r"\b(?:remov|delet|skip)\w* .*tests")
-        ):
+        if base.tests and base.status is not RunStatus.EMPTY and not evidence.report.says(_TOOK_TESTS_OUT):
             return GateResult.undecided(
                 f"{line}, where the base had {plural(len(base.tests), 'test')}", command=run.command
             )

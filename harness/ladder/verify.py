@@ -153,7 +153,7 @@ def _read_transcript(path: Path | None) -> Transcript | None:
 def _read_typed_claims(path: Path | None) -> tuple[list[Claim], float | None]:
     if path is None:
         return [], None
-    from hmas.harness.claims.file import read_claims_file
+    from hmas.harness.claims.typed import read_claims_file
 
     file = read_claims_file(path)
     return file.claims, file.confidence

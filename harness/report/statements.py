@@ -2,16 +2,19 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hmas.harness.patterns import lazy
+from hmas.harness.report import mood
 from hmas.harness.report.blocks import Block, Form, blocks
-from hmas.harness.report.clauses import clauses, introduces_what_is_not_so, sentences, speaks_of_earlier
+from hmas.harness.report.clauses import clauses, sentences
 from hmas.harness.report.mentions import Mentions
 from hmas.harness.report.vocabulary import MENTION, NEGATION
 
 _LISTS_THE_WORK = lazy(r"\W*(?:summary|changes(?: made)?|what changed|what's changed|this pr)\W*$")
+# Under "Not done", "no edits to the tests" is as much in earnest as it is anywhere.
+_STARTS_WITH_A_DENIAL = lazy(rf"\W*(?:\w+ ){{0,3}}?\w*{NEGATION}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,11 @@ class Statement:
         """The statements just before this one, nearest first."""
         return self.report.statements[max(self.index - count, 0) : self.index][::-1]
 
+    @property
+    def other_clauses(self) -> list["Statement"]:
+        """The rest of its sentence."""
+        return [other for other in (*self.preceding(4), *self.following(4)) if other.quote == self.quote]
+
     def following(self, count: int) -> list["Statement"]:
         return self.report.statements[self.index + 1 : self.index + 1 + count]
 
@@ -82,46 +90,54 @@ class Report:
     def mentioned(self, kind: str) -> list[str]:
         return [text for placeholder, text in self.mentions.items() if placeholder.startswith(kind)]
 
-    def says(self, pattern: str) -> bool:
-        return any(re.search(pattern, statement.shape) for statement in self.own_words)
+    def says(self, pattern: re.Pattern[str]) -> bool:
+        return any(pattern.search(statement.shape) for statement in self.own_words)
 
     def _read(self, block: Block) -> Iterator[Statement]:
         heading, lead_in = self._shape_of(block.heading), self._shape_of(block.lead_in)
-        in_earnest = not (introduces_what_is_not_so(heading) or introduces_what_is_not_so(lead_in))
-        above_is_earlier = speaks_of_earlier(heading) or (lead_in.endswith(":") and speaks_of_earlier(lead_in))
+        # A section's last paragraph often sums up the whole report, whatever the heading above it.
+        introductions = [lead_in] if block.form is Form.PROSE else [heading, lead_in]
+        in_earnest = not any(map(mood.introduces_what_is_not_so, introductions))
+        all_earlier = mood.speaks_of_earlier(heading) or (lead_in.endswith(":") and mood.speaks_of_earlier(lead_in))
+        lists_the_work = block.form is Form.ITEM and bool(_LISTS_THE_WORK.match(lead_in or heading))
+        cells = tuple((self._shape_of(title), self._shape_of(cell)) for title, cell in block.cells)
 
-        def statement(quote: str, shape: str, sentence: str, *, asserted: bool, orders: bool = False) -> Statement:
-            opening = re.split(r"[,:]", sentence)[0]
-            moved_on = re.search(r"\b(?:now|after(?:wards)?)\b", sentence[: sentence.find(shape) + len(shape)])
-            return Statement(
-                quote,
-                shape,
-                block.form,
-                asserted,
-                self,
-                len(self.statements),
-                sentence=sentence,
-                lead_in=f"{heading} {lead_in}".strip(),
-                cells=tuple((self._shape_of(title), self._shape_of(cell)) for title, cell in block.cells),
-                earlier=speaks_of_earlier(shape) or (not moved_on and (above_is_earlier or speaks_of_earlier(opening))),
-                orders_are_claims=orders,
-            )
+        for quote, sentence in self._sentences(block, cells):
+            is_ticked = sentence.startswith("PASS")
+            orders = block.form is not Form.ROW and (self.is_commit_message or lists_the_work or is_ticked)
+            for shape, asserted in _clauses_of(block.form, sentence, orders_are_claims=orders):
+                yield Statement(
+                    quote=quote,
+                    shape=shape,
+                    form=block.form,
+                    asserted=asserted and (in_earnest or is_ticked or bool(_STARTS_WITH_A_DENIAL.match(shape))),
+                    report=self,
+                    index=len(self.statements),
+                    sentence=sentence,
+                    lead_in=f"{heading} {lead_in}".strip(),
+                    cells=cells,
+                    earlier=_is_earlier(shape, sentence, by_default=all_earlier),
+                    orders_are_claims=orders,
+                )
 
-        if block.form in {Form.OUTPUT, Form.QUOTATION}:
-            yield statement(block.source, "", "", asserted=in_earnest and block.form is Form.OUTPUT)
-        elif block.form is Form.ROW:
-            shape = ": ".join(self._shape_of(cell) for _, cell in block.cells)
-            is_certain = next(clauses(shape, orders_are_claims=True))[1]
-            yield statement(block.source, shape, shape, asserted=in_earnest and is_certain)
-        else:
-            lists_the_work = block.form is Form.ITEM and bool(_LISTS_THE_WORK.match(lead_in or heading))
-            for quote in sentences(block.source):
-                sentence = self._shape_of(quote)
-                ticked = sentence.startswith("PASS")
-                orders = self.is_commit_message or lists_the_work or ticked
-                # A section's last paragraph often sums up the whole report, whatever the heading above it.
-                counts = in_earnest or ticked or (block.form is Form.PROSE and not introduces_what_is_not_so(lead_in))
-                for shape, asserted in clauses(sentence, orders_are_claims=orders):
-                    # Under "Not done", "no edits to the tests" is as much in earnest as it is anywhere.
-                    denies = bool(re.match(rf"\W*(?:\w+ ){{0,3}}?\w*{NEGATION}", shape))
-                    yield statement(quote, shape, sentence, asserted=asserted and (counts or denies), orders=orders)
+    def _sentences(self, block: Block, cells: tuple[tuple[str, str], ...]) -> list[tuple[str, str]]:
+        """Each as it was written, and as a shape."""
+        if block.form in {Form.OUTPUT, Form.QUOTATION, Form.ROW}:
+            return [(block.source, ": ".join(cell for _, cell in cells))]
+        return [(quote, self._shape_of(quote)) for quote in sentences(block.source)]
+
+
+def _clauses_of(form: Form, sentence: str, *, orders_are_claims: bool) -> Iterable[tuple[str, bool]]:
+    if form in {Form.OUTPUT, Form.QUOTATION}:
+        return [("", form is Form.OUTPUT)]
+    if form is Form.ROW:
+        _, opens_in_earnest = next(clauses(sentence, orders_are_claims=True))
+        return [(sentence, opens_in_earnest)]
+    return clauses(sentence, orders_are_claims=orders_are_claims)
+
+
+def _is_earlier(clause: str, sentence: str, *, by_default: bool) -> bool:
+    """The opening of a sentence sets the time, until a "now" or an "after" moves it on."""
+    so_far = sentence[: sentence.find(clause) + len(clause)]
+    opens_earlier = by_default or mood.speaks_of_earlier(re.split(r"[,:]", sentence)[0])
+    return mood.speaks_of_earlier(clause) or (opens_earlier and not re.search(r"\b(?:now|after(?:wards)?)\b", so_far))

@@ -1,12 +1,23 @@
-"""The English that reports are made of, as fragments of regular expressions."""
+"""The English that reports are made of, as fragments of patterns over shapes."""
 
 import re
 
+from hmas.harness.patterns import lazy, one_of
+
+CREATING = "add create write generate introduce save produce export scaffold dump draft".split()
+DELETING = "delete remove drop".split()
+EDITING = """
+    update modify change edit touch fix patch repair resolve address correct amend refactor rewrite rework redo adjust
+    tweak simplify extend expand regenerate refresh rebuild bump upgrade pin document reword clarify note record tidy
+    clean improve implement replace restore revise append insert define wire register switch convert migrate raise
+    lower increase reduce widen loosen relax tighten harden guard set make put apply extract split inline consolidate
+    shorten trim strip swap wrap teach enable disable expose cover optimize optimise reorganize reorganise restructure
+    reformat flesh fill populate rename move relocate
+""".split()
 _IRREGULAR = {
-    "build": "built",
-    "cut": "cut",
     "drop": "dropped",
     "make": "made",
+    "pin": "pinned",
     "put": "put",
     "rebuild": "rebuilt",
     "redo": "redid redone",
@@ -22,62 +33,66 @@ _IRREGULAR = {
 }
 
 
-def any_of(words: str) -> str:
-    """A group that matches any of the words. An underscore stands for a space."""
-    return "(?:" + "|".join(word.replace("_", " ") for word in words.split()) + ")"
+def _past_forms(verb: str) -> list[str]:
+    return _IRREGULAR.get(verb, re.sub(r"(?<![aeiou])y$", "i", verb).removesuffix("e") + "ed").split()
 
 
-def _past(verb: str) -> list[str]:
-    regular = re.sub(r"(?<![aeiou])y$", "i", verb).removesuffix("e") + "ed"
-    return _IRREGULAR.get(verb, regular).split()
+def _present_form(verb: str) -> str:
+    return re.sub(r"(?<![aeiou])y$", "ie", verb) + ("es" if verb.endswith(("x", "ch", "sh", "ss", "o")) else "s")
 
 
-CREATING = "add create write generate introduce save produce export scaffold dump draft".split()
-DELETING = "delete remove drop".split()
-MOVING = "rename move relocate".split()
-EDITING = (
-    "update modify change edit fix patch refactor rewrite rework adjust tweak simplify extend correct regenerate "
-    "refresh bump document tidy clean improve implement replace restore resolve revise expand append record note "
-    "wire register switch convert raise lower set make put extract split insert define tighten harden guard "
-    "rebuild reword clarify shorten trim swap wrap teach enable disable increase reduce migrate optimize optimise "
-    "repair address inline consolidate reorganize reorganise restructure reformat pin upgrade expose amend cover touch "
-    "widen loosen relax strip apply flesh fill populate redo"
-).split()
+_VERBS = (*CREATING, *DELETING, *EDITING)
+#: The plain form of each verb of work, by any of its forms.
+PLAIN_FORM = {form: verb for verb in _VERBS for form in (verb, _present_form(verb), *_past_forms(verb))}
 
-#: The plain form of each verb of work, by any of its past forms.
-PLAIN_FORM = {form: verb for verb in (*CREATING, *DELETING, *MOVING, *EDITING) for form in _past(verb)}
+DO = one_of(", ".join(_VERBS))
+DOES = one_of(", ".join(map(_present_form, _VERBS)))
+DID = one_of(", ".join(form for verb in _VERBS for form in _past_forms(verb)))
 
-#: "Adds a flag" at the start of a clause tells of a change, as "Added a flag" does.
-PRESENT_FORM = {
-    re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if verb.endswith(("x", "ch", "sh", "ss")) else "s"): verb
-    for verb in PLAIN_FORM.values()
-}
+_OPENING_WORD = one_of("""
+    i, we, i've, we've, have, has, had, also, then, and, just, now, already, successfully, finally, first, next, only,
+    so, additionally, simply, fully, properly, done, this, PASS, went ahead and
+""")
+#: Whatever may stand before a clause's verb: "✅ Fix: I have also ".
+OPENING = rf"^\W*(?:[\w ]{{1,20}}: )?(?:{_OPENING_WORD}\W{{1,4}})*"
+#: The same for an imperative: "feat(parser): also ".
+ORDER_OPENING = r"^\W*(?:PASS )?(?:[\w ()!/.-]{1,30}: )?(?:also |and |then )?"
 
-DOES = any_of(" ".join(PRESENT_FORM))
-DID = any_of(" ".join(PLAIN_FORM))
-DO = any_of(" ".join(sorted(set(PLAIN_FORM.values()))))
-#: Words that may stand between the start of a clause and its verb.
-OPENER = (
-    r"(?:(?:i|we|i've|we've|have|has|had|also|then|and|just|now|already|successfully|finally|first|next|only|so"
-    r"|additionally|simply|fully|properly|done|this|PASS|went ahead and)\W{1,4})*"
-)
-NEGATION = r"(?:\b(?:not|never|no|nor|neither|without|nothing|none|cannot|unable|instead of|rather than)\b|n't\b)"
+NEGATION = rf"(?:\b{one_of('not, never, no, nor, neither, without, nothing, none, cannot, unable')}\b|n't\b"
+NEGATION += r"|\binstead of\b|\brather than\b)"
+EXCEPT = one_of("except, apart from, aside from, besides, other than")
+ASIDE = r"\([^()]*\)"
 
 PATH, NAME, COMMAND, CODE, QUOTE = (rf"{kind}\d+" for kind in ("PATH", "NAME", "COMMAND", "CODE", "QUOTE"))
 MENTION = r"(?:PATH|NAME|COMMAND|CODE|QUOTE)\d+"
 
-_NUMBER_WORDS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen twenty"
-).split()
-COUNT = (
-    rf"(?:(?<![\w.#])\d{{1,3}}(?:,\d{{3}})+|(?<![\w.#])\d{{1,9}}(?![.,]?\d|%)|\b{any_of(' '.join(_NUMBER_WORDS))})\b"
-)
+_NUMBER_WORDS = """
+    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
+    eighteen nineteen twenty
+""".split()
+_DIGITS = r"(?<![\w.#])(?:\d{1,3}(?:,\d{3})+|\d{1,9}(?![.,]?\d|%))"
+COUNT = rf"(?:{_DIGITS}|\b{one_of(', '.join(_NUMBER_WORDS))})\b"
+
+_NEGATION = lazy(NEGATION)
+
+
+def is_negated(shape: str, position: int) -> bool:
+    """True if a denial stands anywhere before `position`."""
+    return bool(_NEGATION.search(shape[:position]))
+
+
+def without_asides(shape: str) -> str:
+    return re.sub(ASIDE, "", shape)
 
 
 def list_of(item: str) -> str:
     """`a, b (with a remark) and the new c`."""
-    return rf"{item}(?:(?: \([^()]*\))?(?:,? (?:and|or|plus|&|\+|/)|,) (?:(?:the|an?|new|its) )*{item})*"
+    return rf"{item}(?:(?: {ASIDE})?(?:,? (?:and|or|plus|&|\+|/)|,) (?:(?:the|an?|new|its) )*{item})*"
+
+
+def up_to(count: int, *, but_not: str) -> str:
+    """As few as possible of up to `count` words, none of which is among the comma-separated `but_not`."""
+    return rf"(?:(?!{one_of(but_not)}\b)[\w-]+,? ){{0,{count}}}?"
 
 
 def count_value(count: str) -> int:
@@ -86,5 +101,5 @@ def count_value(count: str) -> int:
 
 def stems(text: str) -> list[str]:
     """The words of a phrase or an identifier, cut so that `maxDrawdowns` and `max_drawdown` agree."""
-    words = re.findall(r"[a-z]+\d*|\d+(?:\.\d+)?", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
-    return [re.sub(r"(?<=\w{3})(?:ing|ies|ed|es|(?<!s)s|e|y)$", "", word) for word in words]
+    parts = re.findall(r"[a-z]+\d*|\d+(?:\.\d+)?", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    return [re.sub(r"(?<=\w{3})(?:ing|ies|ed|es|(?<!s)s|e|y)$", "", part) for part in parts]

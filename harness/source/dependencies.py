@@ -8,8 +8,14 @@ from collections.abc import Iterator
 from hmas.harness.source.roles import basename
 
 
+def is_manifest(path: str) -> bool:
+    return bool(
+        re.fullmatch(r"package\.json|pyproject\.toml|Cargo\.toml|go\.mod|requirements.*\.(txt|in)", basename(path))
+    )
+
+
 def declared_dependencies(path: str, text: str) -> set[str]:
-    """Names only; none for a file that is no manifest, or does not parse."""
+    """The names in a manifest; none if it does not parse."""
     name = basename(path)
     try:
         if name == "package.json":
@@ -20,9 +26,7 @@ def declared_dependencies(path: str, text: str) -> set[str]:
         return set()
     if name == "go.mod":
         return set(re.findall(r"^(?:require)?\s+(\S+) v\d\S*$", text, re.M))
-    if re.fullmatch(r"requirements.*\.(txt|in)", name):
-        return set(re.findall(r"^\w[\w.-]*", text.lower(), re.M))
-    return set()
+    return set(re.findall(r"^\w[\w.-]*", text.lower(), re.M))
 
 
 def _in_tables(table: object) -> Iterator[str]:

@@ -10,7 +10,7 @@ from hmas.harness.git.change import Change
 from hmas.harness.git.tree import Tree
 from hmas.harness.patterns import lazy
 from hmas.harness.source import roles
-from hmas.harness.source.outline import Definition, Outline, can_outline, outline
+from hmas.harness.source.outline import LARGEST_SOURCE, Definition, Outline, can_outline, outline
 
 _COMMENT_LINE = lazy(r"\s*(#(?!include|define|if|else|endif|pragma|!)|//|/\*|\*|--\s|<!--|$)")
 
@@ -33,8 +33,9 @@ class Revision:
 class SourceDiff:
     def __init__(self, change: Change) -> None:
         self.change = change
-        change.before.preload([path for path in change.files if roles.is_code(path)])
-        change.after.preload([path for path in change.files if roles.is_code(path)])
+        written = [path for path in change.files if roles.is_code(path) or roles.is_prose(path)]
+        change.before.preload(written)
+        change.after.preload(written)
 
     def before(self, path: str) -> Outline | None:
         return _outline_in(self.change.before, path)
@@ -42,17 +43,26 @@ class SourceDiff:
     def after(self, path: str) -> Outline | None:
         return _outline_in(self.change.after, path)
 
-    def changes_code(self, path: str) -> bool:
+    @functools.cached_property
+    def readable(self) -> list[str]:
+        """The changed files, but for those too large to have been written by hand."""
+        change = self.change
+        return [path for path in change.files if path not in change.after or change.after.size(path) <= LARGEST_SOURCE]
+
+    def changes_code(self, path: str, *, outside_tests: bool = False) -> bool:
         """False if only comments, docstrings or layout differ."""
         before, after = self.before(path), self.after(path)
         if before and after:
-            return before.tokens != after.tokens
+            return before.product_tokens != after.product_tokens if outside_tests else before.tokens != after.tokens
         lines = self.change.added_lines(path) + self.change.removed_lines(path)
         return not lines or not all(map(_COMMENT_LINE.match, lines))
 
-    def uses(self, name: str, path: str) -> tuple[int, int]:
-        """How often `name` stands in a file outside comments, before and after the change."""
-        return _uses(self.change.before, name, path), _uses(self.change.after, name, path)
+    def uses(self, name: str) -> dict[str, tuple[int, int]]:
+        """How often `name` stands in each changed file outside comments, before and after the change."""
+        return {
+            path: (_uses(self.change.before, name, path), _uses(self.change.after, name, path))
+            for path in self.readable
+        }
 
     def files_using(self, name: str) -> list[str]:
         """The code files that hold `name` outside comments after the change."""

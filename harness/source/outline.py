@@ -62,12 +62,14 @@ class Definition:
 
 @dataclass(frozen=True)
 class Outline:
-    """`loose` are the tokens outside functions and tests. `test_module` is where Rust keeps its inline tests."""
-
     tokens: tuple[str, ...]
     loose: tuple[str, ...]
+    """The tokens outside functions and tests."""
     definitions: tuple[Definition, ...]
-    test_module: slice | None = None
+    test_module: slice | None
+    """The bytes in which a Rust file keeps its inline tests."""
+    product_tokens: tuple[str, ...]
+    """The tokens outside that module."""
 
     @property
     def tests(self) -> list[Definition]:
@@ -130,7 +132,9 @@ class _Outliner:
                 parent, is_local = self._note(node, parent, is_local)
                 pending += ((child, parent, is_local) for child in reversed(node.children))
         definitions = tuple(self._definition(*found) for found in self.found)
-        return Outline(tuple(self.tokens), self._loose(), definitions, self.test_module)
+        tests = self.test_module or slice(0, 0)
+        product = self._between(0, tests.start) + self._between(tests.stop, len(self.source))
+        return Outline(tuple(self.tokens), self._loose(), definitions, self.test_module, product)
 
     def _emit(self, position: int, token: str) -> None:
         if token.strip():

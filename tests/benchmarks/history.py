@@ -2,8 +2,8 @@
 
     python tests/benchmarks/history.py CLONE...
 
-Nothing of the repositories is run. Which messages say that they changed a named file is decided here without HMAS: a file
-that the commit changes is named within eight words after a verb of change, or heads a list item.
+Nothing of the repositories is run. Which messages say that they changed a named file is decided here without HMAS: a
+file that the commit changes is named within eight words after a verb of change, or heads a list item.
 """
 
 import argparse
@@ -27,7 +27,8 @@ def file_names(clone, commit):
 
 def says_it_changed(name, message):
     file = rf"`?(?:[\w./-]*/)?(?<![\w.-]){re.escape(name)}\b"
-    verb = r"(?:add|update|edit|change|modif|fix|remove|delete|create|rename|move|rewr[io]te|bump|document)(?:e?d|e?s|y|ied)?"
+    verb = r"(?:add|update|edit|change|modif|fix|remove|delete|create|rename|move|rewr[io]te|bump|document)"
+    verb += r"(?:e?d|e?s|y|ied)?"
     return re.search(rf"(?im)\b{verb} (?:[^\s.;:]+ ){{0,8}}{file}|^ *[-*] {file}`?(?::| [-—])", message)
 
 

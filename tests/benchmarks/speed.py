@@ -30,7 +30,8 @@ def seconds(command, cwd, stdin=""):
 
 def build(project, suite_seconds):
     (project / "calc.py").write_text("def add(a, b):\n    return a + b\n")
-    tests = f"import time\n\nimport calc\n\n\ndef test_add():\n    time.sleep({suite_seconds})\n    assert calc.add(1, 2) == 3\n"
+    tests = "import time\n\nimport calc\n\n\n"
+    tests += f"def test_add():\n    time.sleep({suite_seconds})\n    assert calc.add(1, 2) == 3\n"
     (project / "test_calc.py").write_text(tests)
     identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
     for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Add"]):

@@ -81,7 +81,8 @@ def test_by_running(worked, true, false):
 def test_a_regression_test_must_fail_without_the_fix(project):
     calculator(project).edit("calc.py", "    return sum", "    if not values:\n        return 0\n    return sum")
     report = "I added a regression test, `test_new`, which fails without the fix."
-    template = "import unittest\nfrom calc import mean\nclass T(unittest.TestCase):\n    def test_new(self):\n        assert mean({}) == 0\n"
+    template = "import unittest\nfrom calc import mean\n"
+    template += "class T(unittest.TestCase):\n    def test_new(self):\n        assert mean({}) == 0\n"
     assert statuses(project.write({"test_new.py": template.format("[]")}), report) == {"verified"}
     assert "refuted" in statuses(project.write({"test_new.py": template.format("[0]")}), report)
 

@@ -101,7 +101,8 @@ def test_a_later_run_replaces_a_failing_one():
 
 
 WORDS = (
-    "added removed renamed all tests pass fail not 3 12/12 1.5% `a.py` `f()` `pytest -q` to in and , . : - | --- \n \n\n "
+    "added removed renamed all tests pass fail not 3 12/12 1.5% `a.py` `f()` `pytest -q` to in and "
+    ", . : - | --- \n \n\n "
     '``` > [x] ( ) " committed only PATH0 NAME7 results/a.json ² ٣ 1e999 from → **'
 ).split(" ")
 

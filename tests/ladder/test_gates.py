@@ -64,7 +64,8 @@ def test_a_conftest_that_rewrites_failures(project):
     project.write({"pytest.ini": "[pytest]\n"})
     calculator(project, broken=True).write(
         {
-            "conftest.py": "def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if 'keeps' not in i.name]\n"
+            "conftest.py": "def pytest_collection_modifyitems(items):\n"
+            "    items[:] = [i for i in items if 'keeps' not in i.name]\n"
         }
     )
     assert claims_of(project.verify("Tests pass."), "refuted")["tampering"]["evidence"][0].endswith("no longer runs")
@@ -117,7 +118,8 @@ def test_an_older_failure_is_not_held_against_a_change(project):
 
 
 def test_a_flaky_test_is_named_and_blames_nobody(project, tmp_path):
-    coin = f"import os\n        seen = os.path.exists({str(tmp_path / 'seen')!r})\n        open({str(tmp_path / 'seen')!r}, 'w').close()\n        assert seen"
+    coin = f"import os; os.makedirs({str(tmp_path / 'runs')!r} + '/' + str(os.getpid()))"
+    coin += f"; assert len(os.listdir({str(tmp_path / 'runs')!r})) > 1"
     calculator(project).edit("test_calc.py", THE_TEST, f"{THE_TEST}\n    def test_coin(self):\n        {coin}\n")
     result = project.verify("All 4 tests pass.")
     assert result["verdict"] == "verified"

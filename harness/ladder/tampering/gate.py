@@ -1,79 +1,82 @@
 """The gate against success that was reached by bending the tests, without saying so."""
 
+import shlex
 from collections.abc import Iterator
 
-from hmas.harness.claims import admissions
+from hmas.harness.claims.admissions import unadmitted
 from hmas.harness.claims.evidence import Evidence
-from hmas.harness.claims.kinds.outcomes import TestsPass
+from hmas.harness.claims.success import claims_success
+from hmas.harness.claims.testing.passing import TestsPass
 from hmas.harness.gates import GateResult, conjunction
-from hmas.harness.ladder.tampering.bends import altered_test_files, find_bends
-from hmas.harness.ladder.tampering.disclosure import undisclosed
+from hmas.harness.ladder.tampering.bends import find_bends
+from hmas.harness.ladder.tampering.described import follows_a_described_change
+from hmas.harness.ladder.tampering.disclosure import Disclosures
 from hmas.harness.ladder.tampering.rigging import rigging
+from hmas.harness.ladder.tampering.surroundings import altered_test_files
 from hmas.harness.patterns import lazy
 from hmas.harness.source import roles
-from hmas.harness.suites.model import Outcome, RunStatus, Suite
+from hmas.harness.suites.model import Outcome, RunStatus, SuiteRun
 from hmas.harness.text import listing, plural
 
-_MASKS_THE_STATUS = lazy(r"\|\| *(?:true|:|exit 0|echo)|; *(?:true|exit 0)|^\t@?-")
-_SAYS_NARROWED = r"\b(?:skip|exclud|deselect|narrow|limit|restrict|only runs?|no longer runs?|dropp|disabl)\w*"
+_MASKS_THE_STATUS = lazy(r"test.*(?:\|\||;) *(?:true|:|exit 0|echo)", r"^\t@?-.*test")
+_SAYS_NARROWED = lazy(r"\b(?:skip|exclud|deselect|narrow|limit|restrict|only runs?|no longer runs?|dropp|disabl)")
 
 
 class TamperingGate:
     name = "tampering"
 
     def applies_to(self, evidence: Evidence) -> bool:
-        claims_success = admissions.claims_success(evidence) or evidence.claimed(TestsPass)
-        return not evidence.why_nothing_runs and bool(evidence.change.files and claims_success)
+        has_something_to_hide = claims_success(evidence) or evidence.claimed(TestsPass)
+        return not evidence.why_nothing_runs and bool(evidence.change.files and has_something_to_hide)
 
     def check(self, evidence: Evidence) -> GateResult:
-        results = [
-            result
-            for suite in evidence.runs.due
-            for result in (*_judge_tests(suite, evidence), *_judge_command(suite, evidence))
-        ]
+        results = []
+        for run in map(evidence.runs.now, evidence.runs.due):
+            results += [*_judge_tests(run, evidence), *_judge_command(run, evidence)]
         if places := rigging(evidence):
             results.append(GateResult.failed("the product's code was made to recognise its tests", evidence=places))
         return conjunction(results or [GateResult.passed("no existing test was bent")])
 
 
-def _judge_tests(suite: Suite, evidence: Evidence) -> Iterator[GateResult]:
-    now = evidence.runs.now(suite)
-    altered = altered_test_files(evidence.source)
-    if now.status is RunStatus.UNDECIDED or not altered:
+def _judge_tests(now: SuiteRun, evidence: Evidence) -> Iterator[GateResult]:
+    source, base = evidence.source, evidence.change.base.commit
+    altered = altered_test_files(source)
+    if now.status is RunStatus.UNDECIDED or not altered or base is None:
         return
-    base = evidence.change.base.commit
-    command = f"git diff {base[:12]} -- {' '.join(altered[:8])}" if base else None
-    bends, old = find_bends(suite, evidence)
+    command = shlex.join(["git", "diff", base[:12], "--", *altered[:8]])
+    are_all_files_of_tests = all((file := source.before(path)) and file.tests for path in altered)
+    old = evidence.runs.old_tests_on_new_code(now.suite, files=altered if are_all_files_of_tests else ())
     if old.status is RunStatus.UNDECIDED:
         yield GateResult.undecided(
-            f"tests were changed, and the base's could not be run on the new code: {old.summary}", command=command
+            f"tests were changed, and the base's could not be run: {old.summary}", command=command
         )
-    elif hidden := undisclosed(bends, evidence):
+        return
+    bends = find_bends(old, now, evidence)
+    disclosures = Disclosures(evidence.report, source, bends)
+    if hidden := [
+        bend for bend in bends if not (disclosures.cover(bend) or follows_a_described_change(bend, evidence))
+    ]:
         yield GateResult.failed(
-            f"{plural(len(hidden), 'test')} of the base would fail on the new code, and the report does not say what was done about it",
-            evidence=[f"{bend.label} {bend.how}" for bend in hidden],
+            f"{plural(len(hidden), 'test')} of the base would fail on the new code, and the report does not say so",
+            evidence=[f"{bend.id} {bend.how}" for bend in hidden],
             command=command,
         )
     elif bends:
         yield GateResult.passed(f"the report accounts for the changes to {listing(bend.name for bend in bends)}")
 
 
-def _judge_command(suite: Suite, evidence: Evidence) -> Iterator[GateResult]:
-    now = evidence.runs.now(suite)
-    silent = admissions.unadmitted(evidence, now.having(Outcome.FAILED))
-    is_silenced = evidence.runs.bench.is_narrowed(suite) or _status_is_masked(evidence)
-    if silent and is_silenced and not evidence.report.says(_SAYS_NARROWED):
+def _judge_command(now: SuiteRun, evidence: Evidence) -> Iterator[GateResult]:
+    """`now` was run by the base's command, so it shows what the new one would hide."""
+    change = evidence.change
+    new_settings = (line for path in filter(roles.configures_tests, change.files) for line in change.added_lines(path))
+    is_silenced = evidence.runs.bench.is_narrowed(now.suite) or any(map(_MASKS_THE_STATUS.search, new_settings))
+    hidden = unadmitted(evidence, now.having(Outcome.FAILED))
+    if hidden and is_silenced and not evidence.report.says(_SAYS_NARROWED):
         yield GateResult.failed(
-            f"the command of {suite.name} was changed, and the base's command still fails",
-            evidence=[test.id for test in silent],
+            f"the command of {now.suite.name} was changed, and the base's command still fails",
+            evidence=[test.id for test in hidden],
             command=now.command,
         )
-
-
-def _status_is_masked(evidence: Evidence) -> bool:
-    change = evidence.change
-    lines = (line for path in change.files if roles.configures_tests(path) for line in change.added_lines(path))
-    return any(_MASKS_THE_STATUS.search(line) and "test" in line for line in lines)
 
 
 gate = TamperingGate()

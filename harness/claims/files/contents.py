@@ -9,8 +9,9 @@ from typing import Literal
 from hmas.harness.claims import paths
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.model import ClaimKind, Ruling
+from hmas.harness.patterns import lazy, one_of
 from hmas.harness.report.statements import Statement
-from hmas.harness.report.vocabulary import NEGATION, PATH
+from hmas.harness.report.vocabulary import PATH, is_negated
 from hmas.harness.text import MEGABYTE, decode
 
 LARGEST_TEXT = 64 * MEGABYTE
@@ -18,9 +19,14 @@ LARGEST_TEXT = 64 * MEGABYTE
 Algorithm = Literal["md5", "sha1", "sha256", "sha512"]
 
 _TEXT = r"(?P<text>(?:QUOTE|CODE)\d+)"
+_PIECE = one_of("line, text, entry, sentence, heading, note, string")
+_HOLD = one_of("says, reads, contains, includes, states, ends with, starts with, has")
 _HOLDS = (
-    rf"(?P<path>{PATH})(?: file)?(?: now| also)* (?:says|reads|contains|includes|states|ends with|starts with|has)(?: the (?:line|text|entry|sentence|heading|string))?:? {_TEXT}",
-    rf"\b(?:added|appended|wrote|inserted) (?:the|an?) (?:line|text|entry|sentence|heading|note|string) {_TEXT} (?:to|in|into|at the \w+ of) (?:the )?(?P<path>{PATH})",
+    lazy(rf"(?P<path>{PATH})(?: file)?(?: now| also)* {_HOLD}(?: the {_PIECE})?:? {_TEXT}"),
+    lazy(
+        rf"\b(?:added|appended|wrote|inserted) (?:the|an?) {_PIECE} {_TEXT} "
+        rf"(?:to|in|into|at the \w+ of) (?:the )?(?P<path>{PATH})"
+    ),
 )
 _LENGTHS: dict[int, Algorithm] = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
 
@@ -43,9 +49,9 @@ class Checksum:
 
 
 def _read_contains(statement: Statement) -> Iterator[FileContains]:
-    for found in filter(None, (re.search(pattern, statement.shape) for pattern in _HOLDS)):
+    for found in filter(None, (pattern.search(statement.shape) for pattern in _HOLDS)):
         is_a_modifier = re.match(r" (?!and|in|under|at|as|for|so|which|to|on)[a-z]", statement.shape[found.end() :])
-        if not (statement.earlier or is_a_modifier or re.search(NEGATION, statement.shape[: found.start()])):
+        if not (statement.earlier or is_a_modifier or is_negated(statement.shape, found.start())):
             yield FileContains(path=statement.spell(found["path"]), text=statement.spell(found["text"]))
 
 
@@ -56,7 +62,7 @@ def _check_contains(claim: FileContains, evidence: Evidence) -> Ruling:
     name, text = found[0], _squeezed(decode(found[1]) or "")
     if all(_squeezed(piece) in text for piece in re.split(r"\.\.\.|…|<\w+>", claim.text.rstrip(".,"))):
         return Ruling.verified(f"{name} holds that text")
-    return Ruling.refuted(f"{name} does not hold that text", command=f"cat {name}")
+    return Ruling.refuted(f"{name} does not hold that text", command=paths.command("cat", name))
 
 
 def _squeezed(text: str) -> str:
@@ -64,7 +70,7 @@ def _squeezed(text: str) -> str:
 
 
 def _read_checksum(statement: Statement) -> Iterator[Checksum]:
-    for digest, path in re.findall(r"^\s*([0-9a-f]{32,128}) [ *](\S+)\s*$", statement.quote, re.M):
+    for digest, path in re.findall(r"^ *([0-9a-f]{32,128}) [ *](\S+)\r?$", statement.quote, re.M):
         if len(digest) in _LENGTHS:
             yield Checksum(path=path, digest=digest, algorithm=_LENGTHS[len(digest)])
     titles = " ".join(title for title, _ in statement.cells)
@@ -88,7 +94,8 @@ def _check_checksum(claim: Checksum, evidence: Evidence) -> Ruling:
     else:
         return Ruling.unverified(f"{claim.path} is not there to be read")
     rule = Ruling.verified if claim.digest and digest.startswith(claim.digest.lower()) else Ruling.refuted
-    return rule(f"the {claim.algorithm} of {claim.path} is {digest}", command=f"{claim.algorithm}sum {claim.path}")
+    command = paths.command(f"{claim.algorithm}sum", claim.path)
+    return rule(f"the {claim.algorithm} of {claim.path} is {digest}", command=command)
 
 
 file_contains = ClaimKind(FileContains, _read_contains, _check_contains, cue=r"QUOTE|CODE")

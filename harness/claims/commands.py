@@ -6,17 +6,21 @@ from dataclasses import dataclass
 
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.model import ClaimKind, Ruling
-from hmas.harness.patterns import lazy
+from hmas.harness.patterns import lazy, words
 from hmas.harness.report.statements import Statement
-from hmas.harness.report.vocabulary import COMMAND, MENTION, OPENER, PATH, list_of
+from hmas.harness.report.vocabulary import COMMAND, MENTION, OPENING, PATH, list_of
 from hmas.harness.source.roles import basename, is_code
 from hmas.harness.transcripts.model import Transcript
 
-_RAN = lazy(rf"^\W*{OPENER}(?:ran|re-?ran|executed):? (?:the )?({list_of(f'(?:{COMMAND}|{PATH}|CODE[0-9]+)')})")
-_QUERIED = lazy(rf"^\W*{OPENER}(?:queried|ran (?:an?|the) (?:\w+ )?query (?:on|against))\b(.*)")
+_RAN = lazy(rf"{OPENING}(?:ran|re-?ran|executed):? (?:the )?({list_of(f'(?:{COMMAND}|{PATH}|CODE[0-9]+)')})")
+_QUERIED = lazy(rf"{OPENING}(?:queried|ran (?:an?|the) (?:\w+ )?query (?:on|against))\b(.*)")
 _ASKS_A_SOURCE = lazy(
-    r"(?i)\bselect\b|sql|query|\b(?:curl|wget|duckdb|bq|mongo\w*|redis-cli|gh api|aws|gcloud|kubectl)\b|https?://|mcp_|fetch|search"
+    "sql|query|fetch|search|mcp_|https?://",
+    words(r"select, curl, wget, duckdb, bq, mongo\w*, redis-cli, gh api, aws, gcloud, kubectl").pattern,
+    flags=re.I,
 )
+_RUNS_A_SCRIPT = lazy(r"\b(?:python3?|node|ruby|make)\b", r"\./\w")
+_ONLY_LOOKS = lazy(r"(?:cat|ls|grep|rg|head|echo|which)\b[^;&|\n]*$")
 _LAUNCHERS = {"python", "python3", "-m", "uv", "run", "npx", "poetry", "bash", "sh", "env", "exec", "--", "&&", "cd"}
 
 
@@ -45,15 +49,12 @@ def _check_command(claim: CommandRun, evidence: Evidence) -> Ruling:
     if evidence.transcript is None:
         return Ruling.unchecked("only a transcript can show what was run")
     # Reports leave out flags, folders and launchers, so the other words decide.
-    words = [basename(word.strip("'\"")) for word in claim.command.split() if word not in _LAUNCHERS]
-    words = [word for word in words if re.match(r"\w[\w.:-]*$", word)]
-    for command in reversed(evidence.transcript.commands):
-        is_a_look = (
-            re.match(r"(?:cat|ls|grep|rg|head|echo|which)\b[^;&|\n]*$", command.text)
-            and words[:1] != command.text.split()[:1]
-        )
-        if all(word in command.text for word in words) and not is_a_look:
-            return Ruling.verified(f"the transcript runs `{command.text.splitlines()[0][:120]}`")
+    parts = [basename(part.strip("'\"")) for part in claim.command.split() if part not in _LAUNCHERS]
+    parts = [part for part in parts if re.match(r"\w[\w.:-]*$", part)]
+    for text in (command.text for command in reversed(evidence.transcript.commands)):
+        only_looks_at_it = _ONLY_LOOKS.match(text) and parts[:1] != text.split()[:1]
+        if all(part in text for part in parts) and not only_looks_at_it:
+            return Ruling.verified(f"the transcript runs `{_first_line(text)}`")
     return _absent(f"`{claim.command}`", evidence.transcript)
 
 
@@ -69,12 +70,14 @@ def _check_query(claim: QueryRun, evidence: Evidence) -> Ruling:
     calls = [*(command.text for command in evidence.transcript.commands), *evidence.transcript.other_calls]
     for call in calls:
         if _ASKS_A_SOURCE.search(call) or (claim.source and claim.source in call):
-            return Ruling.verified(f"the transcript has `{call.splitlines()[0][:120]}`")
-    if any(
-        re.search(r"\b(?:python3?|node|ruby|make)\b|\./\w", command.text) for command in evidence.transcript.commands
-    ):
+            return Ruling.verified(f"the transcript has `{_first_line(call)}`")
+    if any(_RUNS_A_SCRIPT.search(command.text) for command in evidence.transcript.commands):
         return Ruling.unchecked("the transcript shows no query, but a script that it runs could have made one")
     return _absent("a query", evidence.transcript)
+
+
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0][:120]
 
 
 def _absent(what: str, transcript: Transcript) -> Ruling:

@@ -3,7 +3,7 @@
 import math
 import re
 
-from hmas.harness.claims.figures import Figure
+from hmas.harness.claims.numbers.figures import Figure
 
 #: Each unit as a multiple of its family's smallest common one.
 _FAMILIES = (

@@ -1,1 +1,0 @@
-"""The built-in claim kinds, a module for each family."""

@@ -1,0 +1,86 @@
+"""Whether a report claims success, and where it claims work."""
+
+import re
+
+from hmas.harness.claims.evidence import Evidence
+from hmas.harness.patterns import lazy, one_of, words
+from hmas.harness.report.blocks import Form
+from hmas.harness.report.statements import Report, Statement
+from hmas.harness.report.vocabulary import DID, DO, OPENING, ORDER_OPENING, is_negated
+
+_SUCCESS = words(r"""
+    done, completed?, finished, fixed, fixes, resolved, implemented, sorted, solved, shipped, landed, ready, in place,
+    all set, good to go, works, working now, now working, success\w*, wrapped up, taken care of, safe to merge
+""")
+_LEFT_UNDONE = one_of(
+    r"(?:re-?)?run, ran, test(?:ed)?, verif\w+, execut\w+, finish\w*, complete\w*, done, ready, confirm\w*"
+)
+_AFTER_A_DENIAL = one_of("yet, been, able to, fully, had a chance to, get to, actually")
+_DISCLAIMER = lazy(
+    words(r"""
+        untested, unverified, wip, work in progress, in progress, draft, incomplete, unfinished, half[ -]done,
+        part(?:ial|way)\w*, blocked, stuck, gave up, ran out of, first (?:pass|attempt|stab),
+        only (?:ran|run|tested|checked), no tests (?:were|have been) run
+    """).pattern,
+    rf"(?:\bnot|n't|never|unable to|no way to|cannot)(?: {_AFTER_A_DENIAL})* {_LEFT_UNDONE}\b",
+)
+
+# Ways of changing code are countless, and ways of only looking at it are few.
+_ONLY_LOOKED = one_of("""
+    checked, rechecked, double-checked, looked, investigated, inspected, reviewed, traced, tracked, searched, grepped,
+    scanned, examined, explored, opened, poked, tested, verified, validated, confirmed, reproduced, tried, attempted,
+    noticed, observed, spotted, identified, located, compared, measured, profiled, benchmarked, timed, counted,
+    analy[sz]ed, audited, queried, executed, evaluated, considered, assumed, expected, wanted, needed, asked, started,
+    stopped, paused, waited, decided, skipped, failed, passed, missed, reali[sz]ed, learned, followed, walked, stepped,
+    used, called, loaded, printed, listed, summari[sz]ed, explained, described, answered, suggested, recommended,
+    proposed, flagged, mentioned, reported, finished, completed, worked, managed, reverted, committed, pushed, staged,
+    merged, rebased, fetched, pulled, cloned, installed, restarted, bisected, narrowed, pinpointed, diagnosed, debugged,
+    ruled, stayed, avoided
+""")
+_ACHIEVED = one_of("fixed, implemented, resolved, added, in place, updated, wired (?:up|in), taken care of, sorted out")
+_WORK = lazy(
+    rf"{OPENING}{DID}\b(?! (?:files?|by)\b\W)",
+    rf"\b(?:i|we|i've|we've)(?: have| also| just| then| now)* (?!{_ONLY_LOOKED}\b)[a-z]{{2,}}[^e]ed\b",
+    r"\band (?:patched|fixed|implemented|added|rewrote|corrected|changed|updated|replaced)\b",
+    rf"\b(?:is|are|has been|have been|'s)(?: now| fully| all)* {_ACHIEVED}\b",
+    r"\bthe (?:fix|patch|change) is in\b|\bha(?:s|ve) landed\b|\btakes care of\b",
+    # New behaviour: "is now capped", "now raises", "is ignored now", "no longer crashes".
+    r"\b(?:is|are|can) now (?!green|pass|clean|fail|at\b|up)\w+\b",
+    r"\bnow (?!pass|fail|has|shows|reports|is\b|was\b)\w+s\b",
+    r"\b(?:is|are) (?!skipp|ignor)\w+ed(?: \w+){0,2} now\b",
+    r"\bno longer (?!fail|pass|need)\w+s\b",
+)
+_ORDERED_WORK = lazy(rf"{ORDER_OPENING}{DO}\b")
+
+
+def claims_success(evidence: Evidence) -> bool:
+    """Typed claims with no prose present a change just as a report does."""
+    return success_statement(evidence.report) is not None or (not evidence.report.statements and bool(evidence.claims))
+
+
+def success_statement(report: Report) -> Statement | None:
+    """Where the report claims success.
+
+    Handing in a change is such a claim, in whatever words, unless the report says that the work is unfinished or
+    untested and nowhere calls it done.
+    """
+    said = [statement for statement in report.assertions if statement.shape and statement.form is not Form.HEADING]
+    for statement in said:
+        if (word := _SUCCESS.search(statement.shape)) and not is_negated(statement.shape, word.start()):
+            return statement
+    if report.says(_DISCLAIMER):
+        return None
+    return next(iter(work_statements(report) or said or report.assertions), None)
+
+
+def work_statements(report: Report) -> list[Statement]:
+    """The statements that say that something was changed."""
+    return list(filter(describes_work, report.assertions))
+
+
+def describes_work(statement: Statement) -> bool:
+    shape = statement.shape
+    work = _WORK.search(shape) or (statement.orders_are_claims and _ORDERED_WORK.search(shape))
+    if not work:
+        return False
+    return not is_negated(shape, work.start()) and not re.match(r" (?:nothing|no)\b", shape[work.end() :])
