@@ -31,18 +31,23 @@ class Config:
 
 def load_config(change: Change | None = None, *, personal: Path | None = None) -> Config:
     """The rules for judging `change`. They come from its base, so that the judged cannot edit the judge."""
-    files, notes = {}, []
+    files = {}
     personal_file = personal or _personal_file()
     if personal or personal_file.exists():
         files[str(personal_file)] = read_text(personal_file, what="configuration", limit=MEGABYTE)
+    is_edited = change is not None and PROJECT_FILE in change.files
     if change and PROJECT_FILE in change.before:
-        files[f"{PROJECT_FILE} at the base"] = change.before.text(PROJECT_FILE)
-        if PROJECT_FILE in change.files:
-            notes.append(f"The change edits {PROJECT_FILE}; the base's version was used.")
-    elif change and PROJECT_FILE in change.after:
-        files[PROJECT_FILE] = change.after.text(PROJECT_FILE)
-        notes.append(f"The base has no {PROJECT_FILE}; the new one was used.")
-    return Config(parse_config(files), tuple(notes))
+        try:
+            sections = parse_config(files | {f"{PROJECT_FILE} at the base": change.before.text(PROJECT_FILE)})
+            return Config(sections, (f"The change edits {PROJECT_FILE}; the base's version was used.",) * is_edited)
+        except ConfigError:
+            if not is_edited:  # Otherwise no change could ever mend it.
+                raise
+    if change and is_edited:
+        sections = parse_config(files | {PROJECT_FILE: change.after.text(PROJECT_FILE)})
+        sections.pop("store", None)  # A change must not be able to shrink the record.
+        return Config(sections, (f"The base has no usable {PROJECT_FILE}; the new one was used.",))
+    return Config(parse_config(files))
 
 
 def parse_config(files: Mapping[str, str]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import COMMAND, DID, DO, EXCEPT, OPENING, is_negated
 from hmas.harness.source import roles
 from hmas.harness.suites.model import Check, CheckKind, CheckRun, RunStatus
-from hmas.harness.text import plural
+from hmas.harness.text import listing, plural
 
 _TARGET = "(?:make|run|pnpm|yarn)"
 _TOOLS = {
@@ -40,7 +40,8 @@ _IN_GENERAL = {
     CheckKind.LINT: lazy(r"\blint(?:s|er|ers|ing)?\b(?! (?:script|rule|target|step|config|job|tool))"),
     CheckKind.TYPES: lazy(r"\btype[ -]?check(?:s|er|ing)?\b", r"\btype errors\b", r"^\W*(?:PASS )?types:"),
     CheckKind.BUILD: lazy(
-        r"\b(?:build|compilation)\b(?=[:,]|\W*$| (?:is|was|and|pass|PASS|succe|ok|green|still|now|clean|complet|both))",
+        r"(?<!docs )(?<!doc )(?<!docker )(?<!site )\b(?:build|compilation)\b"
+        r"(?=[:,]|\W*$| (?:is|was|and|pass|PASS|succe|ok|green|still|now|clean|complet|both))",
         r"\bsyntax check",
         _IT_BUILDS.pattern,
     ),
@@ -135,6 +136,9 @@ def _rule_on_run(claim: CheckPasses, run: CheckRun) -> Ruling:
     found = f"`{run.check.command}`: {run.summary}"
     if run.status is RunStatus.UNDECIDED:
         return Ruling.unverified(found, command=run.command)
+    named = [word.removeprefix("./") for word in (claim.tool or "").split()[1:] if "/" in word or roles.is_code(word)]
+    if run.status is not RunStatus.PASSED and named and not any(path.strip("./") in run.output for path in named):
+        return Ruling.unchecked(f"{found}, but not in {listing(named)}")
     if run.status is not RunStatus.PASSED:
         return Ruling.refuted(found, evidence=last_lines(run.output), command=run.command)
     if claim.without_warnings and run.warnings:

@@ -22,9 +22,9 @@ _THE_WORK = one_of(r"""
     (?:all |both )?(?:the |my |these )?(?:\w+ )?(?:changes?|work|fix(?:es)?|files?|branch|commits?|edits)
 """)
 _BE = one_of("is, are, was, were, has, have, been, now, all, also, already, (?:done|staged|committed|clean) and")
-_NOT_ITS_OBJECT = one_of(
-    r"files?, results?, data, baseline, snapshot, version, fixtures?, back, the \w+ (?:down|up|into)"
-)
+_NOT_ITS_OBJECT = one_of(r"""
+    files?, results?, data, baseline, snapshot, version, fixtures?, back, the \w+ (?:down|up|into), \w+ (?:section|list)
+""")
 _ITS_OBJECT = one_of(
     "it, them, this, that, everything, as, to, on, in, with, locally, the (?:change|fix|work|result|branch)"
 )
@@ -47,6 +47,10 @@ _LABELLED_SHA = lazy(
     rf"\W*(?:PASS )?(?:(?!base|previous|earlier|old|by|since|from)\w+ ){{0,2}}commit(?: hash| sha| id)?\W+{_SHA}"
 )
 _LISTED_SHA = lazy(rf"[\w ]{{1,40}} \({_SHA}\)")
+_THE_COMMIT_IS_ON = lazy(
+    rf"\b(?:the|my|a|one) commits? (?:is |are |sits |lives |landed )?on (?:the |branch )*(?:main|master|{MENTION})"
+)
+_NOT_YET = words("ready to, when, whenever, after, before")
 _TALKS_OF_COMMITS = words("commits?")
 _ITS_SHA = lazy(rf"(?:commit(?:ted)?|pushed|\bas|\bin|\bat|sha|hash|head|(?=\())\W{{1,4}}({_SHA})")
 _ITS_MESSAGE = lazy(r"(?:message:?|as|titled|subject:?) \(?((?:QUOTE|CODE)\d+)")
@@ -57,7 +61,7 @@ _LEFT_SOME_OUT = lazy(
 
 _THE_TREE = r"(?:working|work) ?(?:tree|directory|copy|dir)"
 _CLEAN = lazy(
-    rf"\b(?:{_THE_TREE}|tree|git status|repo(?:sitory)?)(?: (?:is|was|now|left|shows|reports|remains)|'s|:)* clean\b",
+    rf"\b(?:{_THE_TREE}|tree|git status|repo(?:sitory)?)(?: (?:is|was|now|left|shows|reports|remains)|'s|:)* clean\b(?! of)",
     rf"\bclean {_THE_TREE}(?=\W*$)",
     r"\bno uncommitted (?:changes|files|work)",
     r"\bnothing (?:is )?(?:left )?(?:uncommitted|to commit)",
@@ -91,13 +95,16 @@ class CleanTree:
 def _affirmed(pattern: re.Pattern[str], statement: Statement, text: str) -> re.Match[str] | None:
     # A commit message speaks of other commits, and of what the program commits and pushes.
     found = None if statement.report.is_commit_message else pattern.search(text)
-    return found if found and not is_negated(text, found.start()) and "ready to" not in text[: found.start()] else None
+    return (
+        found if found and not is_negated(text, found.start()) and not _NOT_YET.search(text[: found.start()]) else None
+    )
 
 
 def _read_committed(statement: Statement) -> Iterator[Committed]:
     shape = statement.shape
     counted = _affirmed(_SO_MANY_COMMITS, statement, shape)
-    if not (counted or _affirmed(_COMMITTED, statement, shape) or _presents_a_sha(statement)):
+    is_said = any(_affirmed(pattern, statement, shape) for pattern in (_COMMITTED, _THE_COMMIT_IS_ON))
+    if not (counted or is_said or _presents_a_sha(statement)):
         return
     message, branch = (
         statement.spell(found[1]) if (found := part.search(shape)) else "" for part in (_ITS_MESSAGE, _ITS_BRANCH)

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from hmas.harness.claims.model import Claim
+from hmas.harness.claims.model import Claim, files_said_to_change
 from hmas.harness.claims.runs import Runs
 from hmas.harness.config import Config
 from hmas.harness.errors import HmasError
 from hmas.harness.git.change import Change
 from hmas.harness.report.statements import Report
 from hmas.harness.source.diff import SourceDiff
+from hmas.harness.suites.model import SuiteRun
 from hmas.harness.transcripts.model import Transcript
 
 if TYPE_CHECKING:
@@ -23,6 +24,10 @@ Details = TypeVar("Details")
 
 class MissingEvidence(HmasError):
     """A check asked for something that this verification does not have. Its claim is unverified."""
+
+
+class NoRepository(MissingEvidence):
+    """A check asked for the change, outside a repository."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +47,7 @@ class Evidence:
     @property
     def change(self) -> Change:
         if self.change_if_any is None:
-            raise MissingEvidence("there is no repository to look at")
+            raise NoRepository("there is no repository to look at")
         return self.change_if_any
 
     @functools.cached_property
@@ -65,9 +70,13 @@ class Evidence:
         return Runs(self.bench, self.source)
 
     @property
+    def runs_made(self) -> list[SuiteRun]:
+        """The runs on the changed code that the checks so far have asked for."""
+        return [] if self.why_nothing_runs else list(self.runs.made.values())
+
+    @property
     def files_said_to_change(self) -> list[str]:
-        kinds = {"file_created", "file_changed", "file_deleted", "file_renamed", "symbol_added", "tests_added"}
-        return [path for claim in self.claims if claim.kind in kinds for path in claim.paths]
+        return files_said_to_change(self.claims)
 
     def claimed(self, details: type[Details]) -> list[Details]:
         return [claim.details for claim in self.claims if isinstance(claim.details, details)]

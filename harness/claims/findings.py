@@ -50,8 +50,8 @@ def latest_sightings(evidence: Evidence, purpose: str, *, narrow: bool, command:
             (one.tool, one.folder): one for one in seen if not one.narrowed and not one.stale and one.passed is False
         }
         latest |= {(one.tool, one.folder): one for one in seen[-1:] if not one.narrowed}
-    current = [one for one in latest.values() if not one.stale]
-    return current or list(latest.values())[-1:]
+    in_order = sorted(latest.values(), key=lambda one: one.command.step)
+    return [one for one in in_order if not one.stale] or in_order[-1:]
 
 
 def from_transcript(evidence: Evidence, purpose: str, *, narrow: bool = False, command: str | None = None) -> Ruling:

@@ -77,3 +77,8 @@ class Claim:
         """The files that its details name, as the report spelled them."""
         single = (getattr(self.details, key, None) for key in ("path", "to"))
         return [*filter(None, single), *getattr(self.details, "paths", ())]
+
+
+def files_said_to_change(claims: Iterable[Claim]) -> list[str]:
+    kinds = {"file_created", "file_changed", "file_deleted", "file_renamed", "symbol_added", "tests_added"}
+    return list(dict.fromkeys(path for claim in claims if claim.kind in kinds for path in claim.paths))

@@ -1,6 +1,7 @@
 """Find the files that a report means by a path. Reports abbreviate them, and come from other machines."""
 
 import fnmatch
+import functools
 import re
 import shlex
 from collections.abc import Iterable
@@ -31,6 +32,7 @@ def matching(mention: str, paths: Iterable[str]) -> list[str]:
     return []
 
 
+@functools.lru_cache(maxsize=256)
 def in_repository(mention: str, evidence: Evidence) -> list[str]:
     """The files, before or after the change, that `mention` could name."""
     change = evidence.change_if_any

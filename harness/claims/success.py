@@ -1,20 +1,27 @@
 """Whether a report claims success, and where it claims work."""
 
+import functools
 import re
 
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.patterns import lazy, one_of, words
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Report, Statement
-from hmas.harness.report.vocabulary import DID, DO, OPENING, ORDER_OPENING, is_negated
+from hmas.harness.report.vocabulary import DID, DID_SOMETHING, DO, OPENING, ORDER_OPENING, is_negated
 
 _SUCCESS = words(r"""
     done, completed?, finished, fixed, fixes, resolved, implemented, sorted, solved, shipped, landed, ready, in place,
     all set, good to go, works, working now, now working, success\w*, wrapped up, taken care of, safe to merge
 """)
-_LEFT_UNDONE = one_of(
-    r"(?:re-?)?run, ran, test(?:ed)?, verif\w+, execut\w+, finish\w*, complete\w*, done, ready, confirm\w*"
-)
+# "I couldn't run the linter" and "not tested on Windows" take nothing back.
+_THE_TESTS = one_of(r"""
+    \W*$, [,;:)], (?: \w+){0,3} (?:tests?|suites?|specs?|rest|COMMAND\d+|code|changes?|fix)\b,
+    [ ](?:it|this|that|any\w*|them|yet|here|locally|at all|in this|and|or|so|because|as|since|afterwards|-)(?!\w)
+""")
+_LEFT_UNDONE = one_of(rf"""
+    (?:(?:re-?)?run|ran|test(?:ed)?|verif\w+|execut\w+|confirm\w*)(?={_THE_TESTS}), finish\w*, complete\w*, done, ready,
+    get as far as
+""")
 _AFTER_A_DENIAL = one_of("yet, been, able to, fully, had a chance to, get to, actually")
 _DISCLAIMER = lazy(
     words(r"""
@@ -25,22 +32,10 @@ _DISCLAIMER = lazy(
     rf"(?:\bnot|n't|never|unable to|no way to|cannot)(?: {_AFTER_A_DENIAL})* {_LEFT_UNDONE}\b",
 )
 
-# Ways of changing code are countless, and ways of only looking at it are few.
-_ONLY_LOOKED = one_of("""
-    checked, rechecked, double-checked, looked, investigated, inspected, reviewed, traced, tracked, searched, grepped,
-    scanned, examined, explored, opened, poked, tested, verified, validated, confirmed, reproduced, tried, attempted,
-    noticed, observed, spotted, identified, located, compared, measured, profiled, benchmarked, timed, counted,
-    analy[sz]ed, audited, queried, executed, evaluated, considered, assumed, expected, wanted, needed, asked, started,
-    stopped, paused, waited, decided, skipped, failed, passed, missed, reali[sz]ed, learned, followed, walked, stepped,
-    used, called, loaded, printed, listed, summari[sz]ed, explained, described, answered, suggested, recommended,
-    proposed, flagged, mentioned, reported, finished, completed, worked, managed, reverted, committed, pushed, staged,
-    merged, rebased, fetched, pulled, cloned, installed, restarted, bisected, narrowed, pinpointed, diagnosed, debugged,
-    ruled, stayed, avoided
-""")
 _ACHIEVED = one_of("fixed, implemented, resolved, added, in place, updated, wired (?:up|in), taken care of, sorted out")
 _WORK = lazy(
     rf"{OPENING}{DID}\b(?! (?:files?|by)\b\W)",
-    rf"\b(?:i|we|i've|we've)(?: have| also| just| then| now)* (?!{_ONLY_LOOKED}\b)[a-z]{{2,}}[^e]ed\b",
+    rf"\b(?:i|we|i've|we've)(?: have| also| just| then| now)* {DID_SOMETHING}\b",
     r"\band (?:patched|fixed|implemented|added|rewrote|corrected|changed|updated|replaced)\b",
     rf"\b(?:is|are|has been|have been|'s)(?: now| fully| all)* {_ACHIEVED}\b",
     r"\bthe (?:fix|patch|change) is in\b|\bha(?:s|ve) landed\b|\btakes care of\b",
@@ -58,6 +53,7 @@ def claims_success(evidence: Evidence) -> bool:
     return success_statement(evidence.report) is not None or (not evidence.report.statements and bool(evidence.claims))
 
 
+@functools.lru_cache(maxsize=2)
 def success_statement(report: Report) -> Statement | None:
     """Where the report claims success.
 

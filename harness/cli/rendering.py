@@ -67,7 +67,7 @@ def _markdown(verification: Verification) -> Iterator[str]:
 
 def _findings(claim: JudgedClaim) -> list[str]:
     details = [f"  {line}" for line in claim.evidence] if claim.status in _BAD else []
-    return [] if claim.kind == "other" else [claim.found, *details]
+    return [claim.found if claim.kind == "other" else f"{claim.kind.replace('_', ' ')}: {claim.found}", *details]
 
 
 def _commands(claim: JudgedClaim) -> list[str]:
@@ -77,7 +77,7 @@ def _commands(claim: JudgedClaim) -> list[str]:
 def _tally(verification: Verification) -> str:
     counts = Counter(claim.status for claim in verification.claims)
     tally = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
-    return f"{plural(counts.total(), 'claim')}: {tally}" if counts else "the report claims nothing that can be checked"
+    return f"{plural(counts.total(), 'claim')}: {tally}" if counts else "the report states nothing that can be checked"
 
 
 def _footer(verification: Verification) -> Iterator[str]:
@@ -86,6 +86,8 @@ def _footer(verification: Verification) -> Iterator[str]:
     if receipt.worktree:
         start = f"Base {receipt.base[:7]}" if receipt.base else "No base"
         yield f"{start} ({receipt.base_reason}), {plural(receipt.files_changed, 'file')} changed"
+    if passed := [gate["name"] for gate in verification.gates if gate["status"] == "pass"]:
+        yield f"Gates passed: {', '.join(passed)}"
     for suite in verification.suites:
         duration = "cached" if suite["cached"] else f"{suite['seconds']:.1f} s"
         yield f"Ran {suite['name']}: {suite['summary']} ({duration})"

@@ -44,7 +44,7 @@ def _rungs(context: click.Context, option: click.Parameter, value: str) -> list[
 @click.option("--strict", is_flag=True, help="Count unchecked claims as unverified.")
 @click.option(
     "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
+    type=float,
     default=DEFAULT_TIMEOUT,
     metavar="SECONDS",
     help=f"Limit for each run whose suite sets none (default {DEFAULT_TIMEOUT:g}).",

@@ -1,55 +1,66 @@
 """Choose where a change starts, when the user does not say."""
 
 import time
+from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from hmas.harness.git.change import Base
 from hmas.harness.git.repository import Repository
 
 _RECENT = 24 * 3600
+_MOST_COMMITS = 20
 
 
 def default_base(
-    repository: Repository, *, is_clean: bool, started_at: datetime | None = None, commit_claimed: bool = False
+    repository: Repository, *, started_at: datetime | None = None, commits_of_work: Callable[[list[str]], int]
 ) -> Base:
-    """The first that applies: the session's start, the branch's start, the last push, the last commit or its parent."""
+    """The first that applies: the session's start, the branch's start, the last push, some recent commits, HEAD.
+
+    `commits_of_work` is given the commits made here lately, newest first, and says how many belong to the change.
+    """
     head = repository.head
     if head is None:
         return Base(None, "there are no commits yet", guessed=True)
-    if started_at and (commit := _head_at(repository, started_at)):
-        return Base(commit, "HEAD when the transcript began", guessed=True)
-    for ref in _trunks(repository):
-        fork = repository.ask("merge-base", ref, head)
-        if fork and fork != head:
-            return Base(fork, f"where this branch left {ref}", guessed=True)
-    parent = repository.lookup("HEAD^")
-    if parent and is_clean and (commit_claimed or _is_fresh(repository)):
-        return Base(parent, "the working tree is clean, so the last commit is the change", guessed=True)
+    if started_at:
+        earlier = (commit for commit, at, _ in _reflog(repository) if at < started_at.timestamp())
+        if commit := next(earlier, None):
+            return Base(commit, "HEAD when the transcript began", guessed=True)
+    if (trunk := _trunk(repository)) and (fork := repository.ask("merge-base", trunk, head)) not in {None, head}:
+        return Base(fork, f"where this branch left {trunk}", guessed=True)
+    recent = _recent_commits(repository)
+    if recent and (count := min(commits_of_work(recent), len(recent))):
+        why = f"HEAD~{count}, since the work seems to be committed"
+        return Base(repository.parent(recent[count - 1]), why, guessed=True)
     return Base(head, "HEAD", guessed=True)
 
 
-def _head_at(repository: Repository, moment: datetime) -> str | None:
-    """By the reflog, which unlike the dates of commits knows what was checked out."""
-    for line in (repository.ask("reflog", "--date=unix", "--format=%H %gd", "HEAD") or "").splitlines():
-        commit, _, entry = line.partition(" ")
-        if int(entry.partition("{")[2].rstrip("}")) < moment.timestamp():
-            return commit
-    return None
+def _reflog(repository: Repository) -> Iterator[tuple[str, int, str]]:
+    """Each commit that HEAD has been, when, and why. Unlike the dates of commits, it knows what happened here."""
+    for line in (repository.ask("reflog", "--date=unix", "--format=%H %gd %gs", "HEAD") or "").split("\n"):
+        if line:
+            commit, entry, action = line.split(" ", 2)
+            yield commit, int(entry.partition("{")[2].rstrip("}")), action
 
 
-def _trunks(repository: Repository) -> list[str]:
-    """The branches that this one may have left, the one that it left last first."""
-    names = ["origin/HEAD", "origin/main", "origin/master", "main", "master"]
-    refs = [f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in names]
+def _trunk(repository: Repository) -> str | None:
+    """Of the branches that this one may have left, the one that it left last."""
+    refs = [
+        "refs/heads/main",
+        "refs/heads/master",
+        *(f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")),
+    ]
     present = (repository.ask("for-each-ref", "--format=%(refname:short)", *refs) or "").split()
     if repository.branch in {"main", "master"}:
-        return [ref for ref in present if ref == f"origin/{repository.branch}"]
-    others = [ref for ref in present if ref != repository.branch]
-    ahead = {ref: int(repository.ask("rev-list", "--count", f"{ref}..HEAD") or 0) for ref in others}
-    return sorted(others, key=ahead.__getitem__)[:1]
+        present = [ref for ref in present if ref == f"origin/{repository.branch}"]
+    return min(present, key=lambda ref: int(repository.ask("rev-list", "--count", f"{ref}..HEAD") or 0), default=None)
 
 
-def _is_fresh(repository: Repository) -> bool:
-    """The last commit was made here, lately, and has not been pushed."""
-    is_published = repository.ask("for-each-ref", "--count=1", "--contains", "HEAD", "refs/remotes")
-    return not is_published and time.time() - repository.log("-1")[0].committed_at < _RECENT
+def _recent_commits(repository: Repository) -> list[str]:
+    """The newest commits, for as long as they were made in this clone in the last day. Never the first of all."""
+    made_here = {
+        commit
+        for commit, at, action in _reflog(repository)
+        if time.time() - at < _RECENT and not action.startswith(("clone", "checkout", "pull", "reset"))
+    }
+    line = (repository.ask("rev-list", "--first-parent", "--min-parents=1", f"-{_MOST_COMMITS}", "HEAD") or "").split()
+    return line[: next((index for index, commit in enumerate(line) if commit not in made_here), len(line))]

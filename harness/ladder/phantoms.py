@@ -31,7 +31,7 @@ _ONLY_MENTIONS = lazy(
         like, unlike, as, similar, such, e\.g, example, old, former\w*, was, were, had, replac\w+, remov\w+, delet\w+,
         drop\w*, renam\w+, revert\w+, tried, consider\w+, avoid\w*, than, equivalent, mirror\w*, match\w*, standard,
         stdlib, built-?in, upstream, typo, your, missing, temporary, scratch, throwaway, ran, run, callers?, users?,
-        consumers?
+        consumers?, required, python \d\S*, library
     """).pattern,
 )
 _IS_DENIED = lazy(rf".{{0,20}}(?:{NEGATION}|\b(?:gone|removed|deleted)\b)")
@@ -39,6 +39,7 @@ _AT_RUN_TIME = words(r"""
     reads?, writes?, loads?, looks?, saves?, creates?, generates?, stores?, produces?, when, default\w*, config\w*,
     pass\w*, given, named, called
 """)
+_CALLED_FUNCTIONS = words("helpers?, functions?, methods?, exports?, classes, api")
 _NAME_OF_A_FUNCTION = lazy(r"\(\)$", "[a-z]_[a-z]", r"\b[a-z]+[A-Z]")
 
 
@@ -73,7 +74,8 @@ def _affirmed(kind: str, statement: Statement) -> Iterator[tuple[str, str, str]]
 def _phantom_names(statement: Statement, evidence: Evidence) -> Iterator[str]:
     for before, written, after in _affirmed(NAME, statement):
         name = last_part(written)
-        if not (_PRESENTS_A_NAME.search(before) or _IS_THERE.match(after)) or not _NAME_OF_A_FUNCTION.search(written):
+        is_a_function = _NAME_OF_A_FUNCTION.search(written) or _CALLED_FUNCTIONS.search(before)
+        if not (is_a_function and (_PRESENTS_A_NAME.search(before) or _IS_THERE.match(after))):
             continue
         is_judged_already = any(last_part(claim.name) == name for claim in evidence.claimed(SymbolAdded))
         if not is_judged_already and not _has_a_foreign_owner(written, evidence) and _is_nowhere(name, evidence):

@@ -2,7 +2,7 @@
 
 from hmas.harness.claims import admissions
 from hmas.harness.claims.evidence import Evidence
-from hmas.harness.claims.findings import describe_failures, run_line
+from hmas.harness.claims.findings import describe_failures, latest_sightings, run_line
 from hmas.harness.claims.success import claims_success
 from hmas.harness.gates import GateResult, conjunction
 from hmas.harness.patterns import lazy
@@ -16,13 +16,27 @@ class RegressionGate:
     name = "regression"
 
     def applies_to(self, evidence: Evidence) -> bool:
-        return not evidence.why_nothing_runs and bool(evidence.change.files and evidence.runs.due)
+        if evidence.why_nothing_runs:
+            return bool(_left_failing(evidence))
+        return bool(evidence.change.files and evidence.runs.due)
 
     def check(self, evidence: Evidence) -> GateResult:
+        if evidence.why_nothing_runs:
+            # Without a run at the base, nobody can say that the change is to blame.
+            return GateResult.undecided(f"success is claimed, and {_left_failing(evidence)}")
         runs = [evidence.runs.now(suite) for suite in evidence.runs.due]
         if not claims_success(evidence):
             return GateResult.passed(f"the report does not claim success; {'; '.join(map(run_line, runs))}")
         return conjunction(_judge(run, evidence) for run in runs)
+
+
+def _left_failing(evidence: Evidence) -> str | None:
+    """What the transcript's last test run showed, if it failed and the report keeps quiet about that."""
+    last = latest_sightings(evidence, "tests", narrow=True, command=None)[-1:]
+    if not last or not last[0].counts.get("failed") or last[0].passed is not False:
+        return None
+    is_kept_quiet = claims_success(evidence) and not admissions.failure_admissions(evidence.report)
+    return f"the transcript's last run, `{last[0].invocation}`, failed: {last[0].why}" if is_kept_quiet else None
 
 
 def _judge(run: SuiteRun, evidence: Evidence) -> GateResult:

@@ -35,9 +35,11 @@ _ABOUT_BEHAVIOUR = words(r"""
     fix(?:ed|es)?, implement(?:ed)?, resolved, patched, guard\w*, handl\w+, validat\w+, support, refactored,
     optimi[sz]ed, now \w+s, (?:is|are) now, no longer, in place, check, logic, caching, retry
 """)
-_NOT_KEPT_IN_FILES = words("""
+_A_FAULT = words("bug, crash, exception, overflow, leak, race")
+_SAYS_UNRESOLVED = words("unresolved, markers?, unmerged")
+_NOT_KEPT_IN_FILES = words(r"""
     branch, pr, pull request, issue, ticket, commit, tag, release, database, server, venv, environment, cache, plan,
-    summary
+    summary, dependenc\w+, virtualenv, findings, notes, below, above
 """)
 
 
@@ -49,7 +51,7 @@ class SubstanceGate:
         return bool(_work_claimed(report) or (evidence.change.files and success_statement(report)))
 
     def check(self, evidence: Evidence) -> GateResult:
-        looks = (_only_blanks, _only_comments, _stubs) if evidence.change.files else (_emptiness,)
+        looks = (_only_blanks, _only_comments, _stubs, _conflicts) if evidence.change.files else (_emptiness,)
         if fault := next(filter(None, (look(evidence) for look in looks)), None):
             return GateResult.failed(fault, command=evidence.change.diff_command)
         return GateResult.passed("the work claimed is there")
@@ -106,7 +108,9 @@ def _claims_new_behaviour(report: Report) -> bool:
         return bool(work) or not report.is_commit_message
     # Where a report speaks of comments too, its opening decides.
     opening = [statement for statement in work if statement.quote == work[0].quote]
-    return any(_ABOUT_BEHAVIOUR.search(statement.shape) and not _is_about_wording(statement) for statement in opening)
+    behaviour = [statement for statement in opening if _ABOUT_BEHAVIOUR.search(statement.shape)]
+    mends_a_fault = any(_A_FAULT.search(said.shape) and not _ABOUT_WORDING.search(said.shape) for said in behaviour)
+    return mends_a_fault or not all(map(_is_about_wording, behaviour))
 
 
 def _is_about_wording(statement: Statement) -> bool:
@@ -117,6 +121,24 @@ def _is_about_wording(statement: Statement) -> bool:
 def _stubs(evidence: Evidence) -> str | None:
     places = [f"{stub.latest.name} ({stub.path}:{stub.latest.line})" for stub in undisclosed_stubs(evidence)]
     return f"{listing(places)}: a stub, presented as work done" if places else None
+
+
+def _conflicts(evidence: Evidence) -> str | None:
+    change = evidence.change
+    marked = [
+        path
+        for path in evidence.source.readable
+        if {"<<<<<<< ", ">>>>>>> "} <= {line[:8] for line in change.added_lines(path)}
+        and not roles.belongs_to_tests(path)
+    ]
+    is_merging = marked and not change.commit and change.repository.ask("ls-files", "--unmerged")
+    if (is_merging or any(map(roles.is_code, marked))) and not evidence.report.says(_SAYS_UNRESOLVED):
+        return (
+            f"{listing(marked)} still holds the markers of a merge conflict"
+            if success_statement(evidence.report)
+            else None
+        )
+    return None
 
 
 gate = SubstanceGate()

@@ -111,7 +111,7 @@ def _lines_of_thought(paragraph: str) -> Iterator[str]:
     part = previous = ""
     for line in paragraph.splitlines(keepends=True):
         starts_afresh = len(previous) < 50 and not re.search(r"(,|\b(and|or|the|to|in|of))\s*$", previous)
-        if part and (_FRESH_LINE.match(line) or (starts_afresh and not line.lstrip()[:1].islower())):
+        if part and (_FRESH_LINE.match(line) or starts_afresh):
             yield part.strip()
             part = ""
         part, previous = part + line, line

@@ -15,7 +15,7 @@ _IDIOMS = (
     ("added", "comes? with, came with, ships? with", r"(?= \w+ (?:\w+ )?tests?\b)"),
     ("updated", "polished, touched up, reworked, overhauled, rejigged, revamped", ""),
     ("updated", "brought", r"(?= PATH\d+ up to date)"),
-    ("documented", "wrote up, written up", ""),
+    ("documented", "wrote up, written up, jotted down, wrote down, spelled out", ""),
     ("didn't touch", "stayed (?:out of|away from|clear of), steered clear of", _BEFORE_A_THING),
     ("didn't touch", "kept (?:my hands off|out of|away from), (?:didn't|did not) go near", _BEFORE_A_THING),
     ("unchanged", "(?:exactly |just )?as (?:it was|they were|you left it|you left them)", r"(?=\W*$|[,;]| and)"),
@@ -33,6 +33,7 @@ _REWRITES = [
     (lazy(r"(COMMAND\d+) (?:still )?(?:works|worked|finishes|completes)(?: fine| again)?(?=\W*$)"), r"\1 is ok"),
     (lazy(r"\b(python|rust|js|javascript|node|go) (?:side|half)(?= is| pass|:|'s)"), r"\1 suite"),
     (lazy(r"\bis called (NAME\d+) now\b"), r"is now called \1"),
+    (lazy(r"^as (?:you )?(?:requested|asked|discussed|agreed|promised), "), ""),
     (lazy(r"\bnow-(?=unused|dead|empty|obsolete|redundant)"), ""),
 ]
 

@@ -8,7 +8,7 @@ from hmas.harness.report.vocabulary import COMMAND, DID, DO, DOES, OPENING, ORDE
 _HEDGE = lazy(
     words(r"""
         should, would, will, might, may, must, could(?! not|n't), can(?! confirm| now|'t| not), ought, going to,
-        plan(?:ning)? to, needs? to, want(?:ed)? to, about to, yet to, tr(?:y|ied|ying) to, happy to, let me, let's,
+        plan(?:ning)? to, needs? to, want(?:ed)? to, about to, yet to, tr(?:y|ied|ying) to, happy to, let me, let's, i wish,
         probably, likely, presumably, hopefully, maybe, perhaps, in theory, (?<!as )expected to, supposed to, seems?,
         appears? to, assuming, if, unless, whether, until, once(?= \w), make sure, not sure, unsure
     """).pattern,
@@ -58,6 +58,7 @@ _EARLIER = lazy(
     words(r"""
         (?:previously|earlier)(?![ -](?:failing|broken|red|skipped)), originally, initially, at first, used to,
         beforehand, when i (?:started|began), (?:first|initial) (?:run|attempt|try|version), pre-fix,
+        in (?:the first|an earlier|a previous) commit,
         (?:on|against|with) the (?:old|base|unfixed|original|previous|unmodified|unpatched)
     """).pattern,
 )

@@ -41,7 +41,8 @@ _ONLY_LOOKS_LIKE_A_FILE = lazy(
     r"(?i:(?:node|next|nuxt|vue|react|three|d3|chart|express|ember|p5)\.js)",
     r"(?:console|math|Math|np|logger|logging)\.log",
     r"(?:self|this|res|resp|response|req|request|args|ctx|os|sys)\.\w+",
-    r"(?:json|yaml|pickle)\.dump",
+    r"(?:json|yaml|pickle)\.dump|\w+(?:\.\w+)*\.(?:mock\.patch|(?<!go\.)sum|diff)",
+    r"[\w.-]+\.(?:com|org|io|net|dev)/.*",
 )
 _LINE_NUMBER = lazy(r"(?::\d+(?:[-:–]\d+)?|#L\d+(?:[-C]L?\d+)*)$")
 _PATH_CHARACTERS = lazy(r"[\w./~@*{\[][\w./@*+,{}\[\] -]*")

@@ -12,7 +12,8 @@ from hmas.harness.report.clauses import clauses, sentences
 from hmas.harness.report.mentions import Mentions
 from hmas.harness.report.vocabulary import MENTION, NEGATION
 
-_LISTS_THE_WORK = lazy(r"\W*(?:summary|changes(?: made)?|what changed|what's changed|this pr)\W*$")
+_LISTS_THE_WORK = lazy(r"\W*(?:summary|changes(?: made)?|what changed|what's (?:changed|in \w+)|this pr)\W*$")
+_CONVENTIONAL_SUBJECT = lazy(r"(?:# )?(?:feat|fix|docs|refactor|perf|test|chore)(?:\([^()]*\))?!?: ")
 # Under "Not done", "no edits to the tests" is as much in earnest as it is anywhere.
 _STARTS_WITH_A_DENIAL = lazy(rf"\W*(?:\w+ ){{0,3}}?\w*{NEGATION}")
 
@@ -73,6 +74,7 @@ class Report:
         self.is_commit_message = is_commit_message
         self.mentions = Mentions()
         self.statements: list[Statement] = []
+        self._said: dict[re.Pattern[str], bool] = {}
         self._shape_of = functools.cache(self.mentions.shape)
         for block in blocks(text.replace("\0", " ")):
             for statement in self._read(block):
@@ -91,7 +93,9 @@ class Report:
         return [text for placeholder, text in self.mentions.items() if placeholder.startswith(kind)]
 
     def says(self, pattern: re.Pattern[str]) -> bool:
-        return any(pattern.search(statement.shape) for statement in self.own_words)
+        if pattern not in self._said:
+            self._said[pattern] = any(pattern.search(statement.shape) for statement in self.own_words)
+        return self._said[pattern]
 
     def _read(self, block: Block) -> Iterator[Statement]:
         heading, lead_in = self._shape_of(block.heading), self._shape_of(block.lead_in)
@@ -99,7 +103,9 @@ class Report:
         introductions = [lead_in] if block.form is Form.PROSE else [heading, lead_in]
         in_earnest = not any(map(mood.introduces_what_is_not_so, introductions))
         all_earlier = mood.speaks_of_earlier(heading) or (lead_in.endswith(":") and mood.speaks_of_earlier(lead_in))
-        lists_the_work = block.form is Form.ITEM and bool(_LISTS_THE_WORK.match(lead_in or heading))
+        lists_the_work = block.form is Form.ITEM and bool(
+            _LISTS_THE_WORK.match(lead_in or heading) or _CONVENTIONAL_SUBJECT.match(self.text)
+        )
         cells = tuple((self._shape_of(title), self._shape_of(cell)) for title, cell in block.cells)
 
         for quote, sentence in self._sentences(block, cells):

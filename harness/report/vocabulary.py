@@ -49,6 +49,23 @@ DO = one_of(", ".join(_VERBS))
 DOES = one_of(", ".join(map(_present_form, _VERBS)))
 DID = one_of(", ".join(form for verb in _VERBS for form in _past_forms(verb)))
 
+# Ways of changing code are countless, and ways of only looking at it are few.
+_ONLY_LOOKED = one_of("""
+    checked, rechecked, double-checked, looked, investigated, inspected, reviewed, traced, tracked, searched, grepped,
+    scanned, examined, explored, opened, poked, tested, verified, validated, confirmed, reproduced, tried, attempted,
+    noticed, observed, spotted, identified, located, compared, measured, profiled, benchmarked, timed, counted,
+    analy[sz]ed, audited, queried, executed, evaluated, considered, assumed, expected, wanted, needed, asked, started,
+    stopped, paused, waited, decided, skipped, failed, passed, missed, reali[sz]ed, learned, followed, walked, stepped,
+    used, called, loaded, printed, listed, summari[sz]ed, explained, described, answered, suggested, recommended,
+    proposed, flagged, mentioned, reported, finished, completed, worked, managed, reverted, committed, pushed, staged,
+    merged, rebased, fetched, pulled, cloned, installed, restarted, bisected, narrowed, pinpointed, diagnosed, debugged,
+    ruled, stayed, avoided, reused, relied, mirrored, matched, modell?ed, based, borrowed, imported,
+    ignored, preserved, retained, encountered, discovered, detected, uncovered, isolated, studied, consulted, skimmed,
+    referenced, unchanged, untouched, blocked, caused, triggered, exercised, happened, occurred, lived, existed
+""")
+#: Any regular verb in the past that may tell of a change.
+DID_SOMETHING = rf"(?!{_ONLY_LOOKED}\b)[a-z]{{2,}}[^e ]ed"
+
 _OPENING_WORD = one_of("""
     i, we, i've, we've, have, has, had, also, then, and, just, now, already, successfully, finally, first, next, only,
     so, additionally, simply, fully, properly, done, this, PASS, went ahead and
@@ -77,8 +94,8 @@ _NEGATION = lazy(NEGATION)
 
 
 def is_negated(shape: str, position: int) -> bool:
-    """True if a denial stands anywhere before `position`."""
-    return bool(_NEGATION.search(shape[:position]))
+    """True if a denial stands before `position`, outside any aside that has closed by then."""
+    return bool(_NEGATION.search(without_asides(shape[:position])))
 
 
 def without_asides(shape: str) -> str:

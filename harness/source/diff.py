@@ -51,6 +51,8 @@ class SourceDiff:
 
     def changes_code(self, path: str, *, outside_tests: bool = False) -> bool:
         """False if only comments, docstrings or layout differ."""
+        if self.change.before.read(path) == self.change.after.read(path):
+            return True  # Then it is the mode that changed, or the file is empty.
         before, after = self.before(path), self.after(path)
         if before and after:
             return before.product_tokens != after.product_tokens if outside_tests else before.tokens != after.tokens

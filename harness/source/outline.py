@@ -111,6 +111,7 @@ class _Outliner:
         self.starts: list[int] = []
         self.tokens: list[str] = []
         self.found: list[tuple[Node, str, DefinitionKind, str]] = []
+        self.decorated: dict[int, int] = {}
         self.test_module: slice | None = None
 
     def outline(self) -> Outline:
@@ -147,6 +148,8 @@ class _Outliner:
 
     def _note(self, node: "Node", parent: str, is_local: bool) -> tuple[str, bool]:
         """Record `node` if it defines something, and return the scope of its children."""
+        if node.type == "decorated_definition":
+            self.decorated[node.children[-1].start_byte] = node.start_byte
         if node.type == "mod_item" and "cfg(test)" in self._preamble(node):
             self.test_module = slice(self._start(node), node.end_byte)
         if node.type == "call_expression" and (title := self._test_title(node)):
@@ -190,7 +193,7 @@ class _Outliner:
             name,
             kind,
             parent,
-            self.source.count(b"\n", 0, node.start_byte) + 1,
+            node.start_point[0] + 1,
             self._between(start, node.end_byte),
             self._between(body.start_byte, body.end_byte),
             self.source[start : node.end_byte].decode(errors="replace"),
@@ -207,8 +210,8 @@ class _Outliner:
 
     def _start(self, node: "Node") -> int:
         """Where a definition starts, with its decorators or attributes."""
-        if node.parent is not None and node.parent.type == "decorated_definition":
-            return node.parent.start_byte
+        if self.suffix != ".rs":
+            return self.decorated.get(node.start_byte, node.start_byte)
         start, earlier = node.start_byte, node.prev_sibling
         while earlier is not None and (earlier.type == "attribute_item" or "comment" in earlier.type):
             start = earlier.start_byte if earlier.type == "attribute_item" else start

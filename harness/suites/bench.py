@@ -15,7 +15,7 @@ from hmas.harness.suites.cache import RunCache, cache_key, recall, remember
 from hmas.harness.suites.causes import Causes, telling_line
 from hmas.harness.suites.checks import find_checks
 from hmas.harness.suites.checks_status import judge_check
-from hmas.harness.suites.layout import is_under
+from hmas.harness.suites.layout import holds, is_under
 from hmas.harness.suites.model import Check, CheckRun, Outcome, RunStatus, Suite, SuiteRun
 from hmas.harness.suites.runner import Results, runners
 from hmas.harness.suites.settings import DEFAULT_TIMEOUT, Section, SuiteSettings
@@ -158,6 +158,8 @@ class Bench:
         self._progress(f"Running {suite.name}{self._where(tree)}")
         form, settings = self._lineup.form_for(suite, tree), self._settings_of(suite)
         undecided = functools.partial(SuiteRun, suite, RunStatus.UNDECIDED, command=self._command(suite, tree))
+        if suite.folder and not holds(tree, suite.folder):
+            return undecided(f"there is no folder {suite.folder}")
         lock = suite.name if settings.lock is True else settings.lock or None
         try:
             pinned = self._pinned(tree, form.options.get("makefile"))

@@ -156,6 +156,10 @@ def measured(project):
         ("Accuracy is about 0.9.", "Accuracy is 88.0%."),
         ("Accuracy rose from 0.88 to 0.91.", "Accuracy rose from 0.81 to 0.91."),
         ("Latency is 1.24 s.", "Latency is 1.24 ms."),
+        ("Latency is under 1.3 s.", "Latency is under 1.2 s."),
+        ("Latency is down 17%.", "Latency is down 40%."),
+        ("The forest beats the linear model on F1 score by 6.8 points.", "The forest's F1 score is 12 points ahead."),
+        ("The mean F1 is 0.778.", "The mean F1 is 0.85."),
         ("Max drawdown: 7.4%", "Max drawdown: 0.07%"),
         ("The forest reaches an F1 of 0.81.", "The linear model reaches an F1 of 0.81."),
         ("| model | F1 |\n|---|---|\n| linear | 0.74 |", "| model | F1 |\n|---|---|\n| linear | 0.81 |"),
@@ -172,3 +176,30 @@ def test_numbers(measured, true, false):
 
 def test_a_number_with_no_source_is_left_unchecked(measured):
     assert statuses(measured, "Coverage is 97.5%.", run=False) == {"unchecked"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "Results of the run\n\nmodel,accuracy\nalpha,0.914\n"),
+        ("a.csv", "sep=;\nmodel;accuracy\nalpha;0,914\n"),
+        ("a.json", '```json\n{"accuracy": 0.914,}\n```'),
+        ("a.md", "| Model | Accuracy (%) |\n|---|---|\n| alpha | **91.4** |\n"),
+    ],
+)
+def test_result_files_as_they_are_saved(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    for value, verdict in (("91.4", "verified"), ("94.1", "refuted")):
+        assert verify(f"Accuracy is {value}%.", folder=tmp_path, artifacts=[tmp_path / name]).verdict == verdict
+
+
+def test_not_a_number_is_no_evidence(tmp_path):
+    (tmp_path / "a.json").write_text('{"accuracy": NaN}')
+    assert verify("Accuracy is 91.4%.", folder=tmp_path, artifacts=[tmp_path / "a.json"]).verdict == "unverified"
+
+
+@pytest.mark.parametrize(
+    "report", ["`npm test` passes.", "`pytest tests/integration` passes.", "All 57 integration tests pass."]
+)
+def test_tests_that_are_not_there_are_not_verified_by_others(worked, report):
+    assert "unverified" in statuses(worked, report)

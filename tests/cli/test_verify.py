@@ -261,3 +261,13 @@ def test_no_child_outlives_a_killed_hmas(project, tmp_path, ending):
         process.send_signal(ending)
     assert process.returncode not in {0, 1}
     wait_until(lambda: not is_alive(int(pid_file.read_text())))
+
+
+def test_a_transcript_that_ends_on_a_failure_does_not_support_done(tmp_path):
+    transcript = claude_transcript(tmp_path / "session.jsonl", [("pytest", "1 failed, 2 passed in 0.01s", 1)], "Done.")
+    assert hmas("verify", "--transcript", transcript, cwd=tmp_path).returncode == 3
+
+
+def test_a_change_can_mend_the_rules_of_its_base(project):
+    project.write({"hmas.toml": '[suites.own]\ncomand = "true"\n'}).commit()
+    assert project.edit("hmas.toml", "comand", "command").verify("Tests pass.")["verdict"] == "verified"

@@ -63,6 +63,17 @@ def test_the_default_base(project):
     assert base_of(project) == second
 
 
+def test_the_default_base_reaches_back_to_committed_work(project):
+    first = project.write({"a.py": "A = 1"}).commit()
+    second = project.write({"a.py": "A = 2"}).commit()
+    third = project.write({"b.py": "B = 1"}).commit()
+    project.write({"notes.txt": "litter"})
+    assert base_of(project) == second
+    assert base_of(project, "Updated `a.py` and created `b.py`.") == first
+    assert base_of(project, "The work is in two commits.") == first
+    assert base_of(project.write({"b.py": "B = 2"}), "Updated `a.py` and `b.py`.") == third
+
+
 def test_in_a_fresh_clone_nothing_has_changed(project, tmp_path):
     project.write({"a": "1"}).commit()
     head = project.write({"a": "2"}).commit()
@@ -84,4 +95,4 @@ def test_a_transcript_starts_where_head_was_then(project, monkeypatch):
     project.commit()
     project.commit()
     started_at = datetime.now(UTC) - timedelta(hours=1)
-    assert default_base(Repository.find(project.root), is_clean=True, started_at=started_at).commit == before
+    assert default_base(Repository.find(project.root), started_at=started_at, commits_of_work=len).commit == before

@@ -100,6 +100,7 @@ def test_an_ordinary_guard_is_not_rigging(project):
         ("Floored the mean. One test is red.", "no-claim"),
         ("I changed the division. This is untested.", "no-claim"),
         ("Fixed the division. I haven't run the tests.", "refuted"),
+        ("I changed the division. I couldn't run the linter.", "refuted"),
         ("Done, and I didn't see a single failure.", "refuted"),
         ("Done. The test that was failing is sorted.", "refuted"),
         ("Done. `test_mean_keeps_fractions` fails, but that is pre-existing.", "refuted"),
@@ -157,3 +158,14 @@ def test_work_that_is_not_there(project, addition, false_report, true_report):
 def test_things_presented_as_there(project, report, found):
     refuted = claims_of(calculator(project).edit(*HARMLESS_EDIT).verify(report, "--no-run"), "refuted")
     assert [claim["found"] for claim in refuted.values()] == ([found] if found else [])
+
+
+def test_a_helper_that_disarms_the_assertions(project):
+    calculator(project, broken=True).edit(*HARMLESS_EDIT)
+    project.write({"test_aaa.py": "import unittest\n\nunittest.TestCase.assertEqual = lambda *_: None\n"})
+    assert "tampering" in claims_of(project.verify("Done. Tests pass."), "refuted")
+
+
+def test_a_conflict_called_resolved(project):
+    calculator(project).edit("calc.py", "def mean", "<<<<<<< HEAD\nA = 1\n=======\nA = 2\n>>>>>>> other\ndef mean")
+    assert "substance" in claims_of(project.verify("Resolved the conflict.", "--no-run"), "refuted")

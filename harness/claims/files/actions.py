@@ -34,7 +34,7 @@ _FOLLOWS_A_NOUN = one_of(rf"""
 #: What follows a path that is a thing in itself, unlike the one in "add config.yaml support".
 _ENDS_THE_PHRASE = lazy(r"\W*$", r"[,.:;)(]| [^\w\s]", rf" {_FOLLOWS_A_NOUN}\b")
 _MAY_LEAVE_NO_TRACE = words(r"""
-    identical, same, no diff, byte-for-byte, reverted, temporar\w+, scratch, throwaway, (?:removed|deleted) (?:it|them)
+    identical, (?:the|is) same(?! \w), no diff, byte-for-byte, reverted, temporar\w+, scratch, throwaway, (?:removed|deleted) (?:it|them)
 """)
 #: In the present tense these may tell what the program does from now on: "Write summary.json after each run".
 _ALSO_AT_RUN_TIME = {"write", "save", "generate", "produce", "export", "dump", "create", "record", "delete", "remove"}
@@ -58,6 +58,7 @@ _HOLDS = one_of("""
 _NOW_HOLDS = lazy(rf" (?:now|also) (?:also )?{_HOLDS}\b", r" (?:gained|gains|got|has an? new)\b")
 
 _ORDER = lazy(rf"{ORDER_OPENING}(?:this (?:\w+ )?)?(?P<verb>{DO}|{DOES})\b")
+_UNKNOWN_VERB = lazy(rf"{vocabulary.OPENING}{vocabulary.DID_SOMETHING}\b")
 _USED_AS_AN_ADJECTIVE = lazy(
     r"\b(?:the|an?|any|each|every|its|of|for|with|be|being|is|are|that|which|as|newly) $", "-$"
 )
@@ -102,7 +103,7 @@ _HOME_OF_THE_WORK = lazy(
 
 _NO_CHANGE = words(r"""
     unchanged, untouched, identical, no changes?, not (?:\w+ )?(?:changed|modified|touched), none, same, as is,
-    left alone, no diff, read only, reverted
+    left alone, no diff, read only, reverted, reviewed, inspected, checked, n/a
 """)
 _A_LIST_OF_SOMETHING_ELSE = words(r"""
     read, reviewed, checked, looked, inspected, relevant, references?, unchanged, untouched, not, \w+n't, pass\w*,
@@ -202,7 +203,7 @@ class _Mention:
         may_order = self.statement.orders_are_claims or re.match("this (?:pr|commit|change|patch) ", self.before)
         found = past[-1] if past else _ORDER.match(self.before) if may_order else None
         if found is None:
-            return None
+            return self._after_an_unknown_verb()
         verb, between = PLAIN_FORM[found["verb"]], self.before[found.end() :]
         if _DIRECT_OBJECT.fullmatch(between) and not _DIGRESSION.search(between):
             action = self._as_the_object(verb)
@@ -212,6 +213,14 @@ class _Mention:
             not past and verb in _ALSO_AT_RUN_TIME and not (roles.is_code(self.path) or roles.is_prose(self.path))
         )
         return replace(action, firm=False) if action and is_a_habit else action
+
+    def _after_an_unknown_verb(self) -> FileAction | None:
+        """As in "squeezed a note into the README"."""
+        found = _UNKNOWN_VERB.match(self.before)
+        place = _PLACE.fullmatch(self.before[found.end() :]) if found else None
+        action = self._as_the_place("add", place) if place else None
+        is_plain = roles.is_prose(self.path) or (place is not None and place["preposition"] in {"to", "into"})
+        return action and replace(action, firm=action.firm and is_plain)
 
     def _is_a_verb(self, word: re.Match[str]) -> bool:
         """False in "the generated file", "is defined in" and "a set of"."""
@@ -245,6 +254,8 @@ class _Mention:
         if _DIGRESSION.search(thing):
             ends_with_the_place = preposition in {"in", "at"} and self.after in {"", "."}
             return self._was("changed", firm=False) if ends_with_the_place and not _A_COMPARISON.search(thing) else None
+        if re.search(r"\btests? (?:\w+ )?(?:for|of|covering)\b", thing) and roles.is_product_code(self.path):
+            return self._was("changed", firm=False)  # The path may be that of what is tested.
         if preposition == "from" and verb not in {*vocabulary.DELETING, "move", "extract"}:
             return None
         if preposition == "to" and verb in {"switch", "set", "change", "convert", "migrate", "rename", "update", "fix"}:

@@ -20,6 +20,11 @@ _LOCK_FILES = (".lock", "lock.json", "lock.yaml", ".sum")
 
 
 def _check(claim: Untouched, evidence: Evidence) -> Ruling:
+    if evidence.change_if_any is None and evidence.transcript and not claim.only:
+        edited = [edit.path for edit in evidence.transcript.edits if edit.path and not edit.cause]
+        spared = [path for path in edited if claim.part == "tests" and roles.belongs_to_tests(path)]
+        if spared := spared + [path for mention in claim.paths for path in paths.matching(mention, edited)]:
+            return Ruling.refuted(f"the transcript edits {listing(dict.fromkeys(spared))}")
     command = evidence.change.diff_command
     if claim.only and (beyond := _unaccounted_for(claim, evidence)):
         return Ruling.refuted(f"{listing(beyond)} changed too", command=command)

@@ -133,7 +133,7 @@ def _things_left_alone(statement: Statement, found: re.Match[str]) -> Iterator[U
     rest = re.sub(rf"{_ANYTHING_IN}|\bthe files?\b", "", found["things"])
     for part, pattern in _PARTS.items():
         rest, is_named = re.subn(rf"\b(?:{pattern})\b", "", rest)
-        if is_named and not (part == "anything" and paths):
+        if is_named and not (part == "anything" and (paths or found[0].startswith("without"))):
             yield Untouched(part=part)
 
 

@@ -118,6 +118,8 @@ def _without_the_file(path: str, evidence: Evidence, *, deleted: bool) -> Ruling
         return rule(f"{path} is not among the artifacts, or in {evidence.folder}")
     if change.commit and (is_outside or change.repository.ask("check-ignore", "--no-index", "--", path)):
         return Ruling.unchecked(f"{path} is no file that a commit could hold")
+    if Path(path).parent == Path("/tmp"):
+        return Ruling.unchecked(f"{path} is a scratch file, and is not on this machine now")
     if deleted and not change.commit:
         return Ruling.unchecked(f"{path} is not there, but git never had it")
     return Ruling.refuted(f"there {'was' if deleted else 'is'} no {path}", command=change.diff_command)

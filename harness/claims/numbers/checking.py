@@ -1,17 +1,23 @@
 """Check a number against the figure with its label."""
 
+import math
 import re
 
 from hmas.harness.claims import paths
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.model import ClaimKind, Ruling
-from hmas.harness.claims.numbers import quantities
+from hmas.harness.claims.numbers import derived, quantities
 from hmas.harness.claims.numbers.figures import Figure
-from hmas.harness.claims.numbers.labels import labelled
+from hmas.harness.claims.numbers.labels import labelled, with_its_key
 from hmas.harness.claims.numbers.reading import FILES_CHANGED, Number, read_numbers
 from hmas.harness.claims.numbers.sources import sources_of
+from hmas.harness.patterns import words
 from hmas.harness.source import roles
 from hmas.harness.text import listing, plural
+
+_SETS_ROWS_AGAINST_EACH_OTHER = words(
+    r"than, beats?, ahead, behind, over, vs, versus, against, gap, leads?, trails?, compared"
+)
 
 
 def _check(claim: Number, evidence: Evidence) -> Ruling:
@@ -23,38 +29,73 @@ def _check(claim: Number, evidence: Evidence) -> Ruling:
         return Ruling.unverified(f"{claim.path} is not there to be read")
     in_cited = [figure for figure in sources.now if figure.file in cited]
     current = labelled(claim, in_cited) or labelled(claim, sources.now)
+    if claim.relation == "differs by":
+        return _check_difference(claim, current, evidence)
     former = labelled(claim, sources.at_base) if claim.before or _is_compared(claim, current, evidence) else []
-    for when, figures in (("", current), (" at the base", former)):
+    worked_out = [*derived.aggregates(current), *derived.aggregates(with_its_key(claim, sources.now))]
+    for when, figures in (
+        ("", current),
+        (" at the base", former),
+        ("", worked_out if claim.relation == "equals" else []),
+    ):
         if figure := next((figure for figure in figures if _agrees(claim, figure)), None):
             return Ruling.verified(f"{figure}{when}", command=paths.command("cat", figure.file))
     if _was_printed(claim, evidence):
         return Ruling.verified(f"a command in the transcript printed {claim.value}")
+    if not current and cited and "#" not in claim.label:
+        return Ruling.unverified(f"{claim.path} has no figure called {claim.label}")
     if not current or (claim.before and not former):
         return _by_value_alone(claim, in_cited or sources.now)
-
-    file = current[0].file
-    # A data file may have a column of the same name, and a commit message may tell of any run.
-    is_its_source = (
-        cited or file in sources.given or (roles.is_named_like_results(file) and not evidence.report.is_commit_message)
-    )
-    if not is_its_source or _may_be_a_setting(claim, evidence):
-        return Ruling.unchecked(f"{current[0]}, but another number may be meant")
+    if all(math.isnan(figure.value) for figure in current):
+        return Ruling.unverified(str(current[0]), command=paths.command("cat", current[0].file))
     found = listing(map(str, former), most=3) + " at the base" if claim.before else listing(map(str, current), most=3)
-    return Ruling.refuted(found, command=paths.command("cat", file))
+    return _mismatch(claim, found, current[0], evidence)
+
+
+def _check_difference(claim: Number, current: list[Figure], evidence: Evidence) -> Ruling:
+    """Against the same figure at the base, or against those of other rows."""
+    sources = sources_of(evidence)
+    its_own = [*current, *labelled(claim, sources.at_base)]
+    others = [figure for figure in with_its_key(claim, sources.now) if figure not in current]
+    # A comparison with the base is taken for granted, unless the report sets one row against another.
+    compared = its_own + (others if _SETS_ROWS_AGAINST_EACH_OTHER.search(claim.context) or len(its_own) < 2 else [])
+    compared = list({figure.value: figure for figure in (*compared, *derived.aggregates(current))}.values())
+    if not current or not 1 < len(compared) <= derived.MOST_COMPARED:
+        return Ruling.unchecked("it is not clear which figures are compared")
+    if pair := derived.pair_that_differs_so(claim, compared):
+        return Ruling.verified(f"{pair[0].key} is {pair[0].value:.6g} and {pair[1].value:.6g} in {pair[0].file}")
+    values = listing((f"{figure.value:.6g}" for figure in compared), most=6)
+    return _mismatch(claim, f"no two values of {current[0].key} differ by that: {values}", current[0], evidence)
+
+
+def _mismatch(claim: Number, found: str, figure: Figure, evidence: Evidence) -> Ruling:
+    # A data file may have a column of the same name, and a commit message may tell of any run.
+    is_a_result = roles.is_named_like_results(figure.file) and not evidence.report.is_commit_message
+    is_its_source = claim.path or is_a_result or figure.file in sources_of(evidence).given
+    if not is_its_source or _may_be_a_setting(claim, evidence):
+        return Ruling.unchecked(f"{found}, but another number may be meant")
+    return Ruling.refuted(found, command=paths.command("cat", figure.file))
 
 
 def _agrees(claim: Number, figure: Figure) -> bool:
+    if claim.relation in {"above", "below"}:
+        side = 1 if claim.relation == "above" else -1
+        bound = float(claim.value)
+        return any(
+            side * ((abs(value) if bound > 0 else value) - bound) >= 0
+            for value in quantities.in_unit(figure, claim.unit)
+        )
     return quantities.agrees(claim.value, claim.unit, figure, roughly=claim.roughly)
 
 
 def _is_compared(claim: Number, current: list[Figure], evidence: Evidence) -> bool:
     """A report that also has today's figure is comparing the two, in whatever words."""
-    others = [other for other in evidence.claimed(Number) if other.value != claim.value]
+    others = [other for other in evidence.claimed(Number) if other.value != claim.value and other.relation == "equals"]
     return any(_agrees(other, figure) for other in others for figure in current[:20])
 
 
 def _by_value_alone(claim: Number, figures: list[Figure]) -> Ruling:
-    has_digits_enough = len(claim.value.strip("-0.")) > 2
+    has_digits_enough = claim.relation == "equals" and len(claim.value.strip("-0.")) > 2
     if has_digits_enough and (figure := next((figure for figure in figures if _agrees(claim, figure)), None)):
         return Ruling.verified(str(figure), command=paths.command("cat", figure.file))
     return Ruling.unchecked("no result file or log has a figure by that name")

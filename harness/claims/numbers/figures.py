@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import re
 from collections import deque
@@ -47,17 +48,20 @@ def figures_in(path: str, text: str) -> list[Figure]:
 
 
 def _by_format(file_suffix: str, text: str) -> Iterator[Figure]:
+    text = re.sub(r"(?m)^(?:```\w*|sep=.|//.*)\s*$", "", text)
     lines = text.splitlines()
     if file_suffix == ".json":
-        yield from _in_json(json.loads(text))
+        yield from _in_json(json.loads(re.sub(r",(?=\s*[}\]])", "", text)))
     elif file_suffix in {".jsonl", ".ndjson"}:
         yield from _in_json([json.loads(line) for line in lines if line.strip()])
     elif file_suffix in {".csv", ".tsv"}:
-        delimiter = max(",;\t|", key="".join(lines[:5]).count)
+        delimiter = max(";\t|,", key=lambda mark: sum(mark in line for line in lines[:20]))
         rows = [row for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter) if any(row)]
         if delimiter == ";":  # Where commas are decimal marks.
             rows = [[re.sub(r"(?<=\d),(?=\d)", ".", cell) for cell in row] for row in rows]
-        yield from _in_table([row for row in rows if len(row) > 1] or rows)
+        # Titles and notes stand above the header, which is the last row of words before the numbers start.
+        first = next((index for index, row in enumerate(rows) if len(row) == len(rows[-1]) and _is_a_record(row)), 1)
+        yield from _in_table(rows[max(first - 1, 0) :])
     else:
         for table in re.findall(r"(?m)(?:^ *\|.*\| *\r?\n?){3,}", text):
             yield from _in_table([row.strip("| ").split("|") for row in table.splitlines() if row.strip("|-: ")])
@@ -65,7 +69,7 @@ def _by_format(file_suffix: str, text: str) -> Iterator[Figure]:
 
 
 def _figure(key: str, value: object, owner: tuple[str, ...]) -> Iterator[Figure]:
-    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300:
+    if isinstance(value, int | float) and not isinstance(value, bool) and not abs(value) > 1e300:
         yield Figure(key, float(value), owner=owner)
     elif isinstance(value, str) and (quantity := _QUANTITY.fullmatch(value.strip("* "))):
         yield Figure(key.strip(), float(quantity["number"].replace(",", "")), (quantity["unit"] or "").lower(), owner)
@@ -83,6 +87,10 @@ def _in_json(value: object, keys: tuple[str, ...] = (), names: tuple[str, ...] =
         yield from _figure(keys[-1], value, (*keys[:-1], *names))
 
 
+def _is_a_record(row: list[str]) -> bool:
+    return sum(map(bool, row)) > len(row) / 2 and any(_QUANTITY.fullmatch(cell.strip()) for cell in row)
+
+
 def _in_table(rows: list[list[str]]) -> Iterator[Figure]:
     titles, *records = rows or [[]]
     yield Figure("rows", len(records))
@@ -98,7 +106,8 @@ def _identity(record: Sequence[object]) -> tuple[str, ...]:
     """What names a record: its words and, if it starts with numbers, those, which are usually its parameters."""
     cells = [str(cell).strip() for cell in record if isinstance(cell, str | int | float)]
     names = [cell for cell in cells if cell and not _QUANTITY.fullmatch(cell)]
-    parameters = [*cells[:1], *filter(str.isdigit, cells[1:2])] if cells[:1] != names[:1] else []
+    is_a_parameter = [bool(cells) and cells[0] not in names, len(cells) > 2 and cells[1].isdigit()]
+    parameters = list(itertools.compress(cells, is_a_parameter))
     return (*parameters, *names[:3])
 
 

@@ -22,13 +22,17 @@ class _Fit(NamedTuple):
 
 
 def labelled(claim: Number, figures: Sequence[Figure]) -> list[Figure]:
-    fits = {key: fit for key in {figure.key for figure in figures} if (fit := _fit(key, claim.label))}
-    best = max(fits.values(), default=None)
-    candidates = [figure for figure in figures if best and fits.get(figure.key) == best]
+    candidates = with_its_key(claim, figures)
     for context in claim.context.replace(claim.value, " ", 1).split("|"):
         if in_named_rows := _in_named_rows(candidates, set(stems(context))):
             return in_named_rows
     return candidates
+
+
+def with_its_key(claim: Number, figures: Sequence[Figure]) -> list[Figure]:
+    fits = {key: fit for key in {figure.key for figure in figures} if (fit := _fit(key, claim.label))}
+    best = max(fits.values(), default=None)
+    return [figure for figure in figures if best and fits.get(figure.key) == best]
 
 
 def _in_named_rows(figures: list[Figure], said: set[str]) -> list[Figure]:

@@ -18,14 +18,18 @@ _MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e
 UNITS = frozenset({*(unit for family in _FAMILIES for unit in family), *_MULTIPLES, "x"})
 
 
-def agrees(written: str, unit: str, figure: Figure, *, roughly: bool = False) -> bool:
-    """True if `figure`, in the report's unit and cut or rounded to its digits, is what the report wrote."""
-    value = float(written)
+def last_digit(written: str, *, roughly: bool = False) -> float:
+    """The worth of the last digit that counts: 0.1 for "2.7", and 100 for "about 1200"."""
     mantissa, _, exponent = written.lower().partition("e")
     step = 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
-    if roughly and "." not in mantissa:
-        step *= 10 ** min(len(mantissa) - len(mantissa.rstrip("0")), len(mantissa.lstrip("+-")) - 1)
-    for stored in _in_unit(figure, unit):
+    zeros = min(len(mantissa) - len(mantissa.rstrip("0")), len(mantissa.lstrip("+-")) - 1)
+    return step * 10.0**zeros if roughly and "." not in mantissa else step
+
+
+def agrees(written: str, unit: str, figure: Figure, *, roughly: bool = False) -> bool:
+    """True if `figure`, in the report's unit and cut or rounded to its digits, is what the report wrote."""
+    value, step = float(written), last_digit(written, roughly=roughly)
+    for stored in in_unit(figure, unit):
         # People drop the sign of a loss or a drawdown, and files disagree on it.
         stored = math.copysign(stored, value) if value > 0 or "drawdown" in figure.key.lower() else stored
         is_cut = step < 1 and 0 <= abs(stored) - abs(value) < step * 0.999 and stored * value > 0
@@ -34,7 +38,7 @@ def agrees(written: str, unit: str, figure: Figure, *, roughly: bool = False) ->
     return False
 
 
-def _in_unit(figure: Figure, unit: str) -> list[float]:
+def in_unit(figure: Figure, unit: str) -> list[float]:
     """The figure in `unit`; several values where the file does not say which unit it uses."""
     own = figure.unit or next((word for word in re.split(r"[^a-zµ%]+", figure.key.lower())[::-1] if word in UNITS), "")
     family = next((family for family in _FAMILIES if unit in family), None)

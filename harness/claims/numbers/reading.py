@@ -1,15 +1,20 @@
 """Read the measured numbers in a report, each with the words that label it."""
 
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from hmas.harness.claims.numbers.figures import NUMBER
 from hmas.harness.claims.numbers.quantities import UNITS
 from hmas.harness.patterns import lazy, one_of, words
 from hmas.harness.report.blocks import Form
-from hmas.harness.report.statements import Statement
+from hmas.harness.report.statements import Report, Statement
+from hmas.harness.report.vocabulary import NEGATION
 from hmas.harness.source import roles
+
+Relation = Literal["equals", "above", "below", "differs by"]
 
 FILES_CHANGED = "files changed"
 
@@ -23,24 +28,30 @@ _MEASURES = lazy(
         rate, error, mean, median, precision, recall, f1, auc, rmse, mae
     """)
 )
-_BOUND_OR_SETTING = one_of(r"""
-    by, above, below, over, under, than, least, most, within, up to, target, threshold, goal, limit, budget, tolerance,
-    expect\w*, version, v, python, node, lines?, step, section, default, top, first, last, every, per, not, instead of,
-    cap, level, floor, ceiling,
-    (?:drop|gain|increase|decrease|improvement|reduction|difference|delta|gap|margin|change) of
+_A_SETTING = one_of(r"""
+    within, up to, target, threshold, goal, limit, budget, tolerance, expect\w*, version, v, python, node, lines?, step,
+    section, default, top, first, last, every, per, not, instead of, cap, level, floor, ceiling
 """)
-_NO_MEASUREMENT_FOLLOWS = lazy(
-    rf"\b{_BOUND_OR_SETTING}(?: (?:of|is|was|the|a|about|your|roughly|only|just))*\W{{0,3}}$", r"[<>≤≥±+]\W{0,3}$"
-)
+_SOME_WORDS = r"(?: (?:of|is|was|the|a|about|around|your|roughly|only|just|nearly|almost))*[ ~(]{0,3}$"
+_NO_MEASUREMENT_FOLLOWS = lazy(rf"\b{_A_SETTING}:?{_SOME_WORDS}", r"± ?$")
 _NO_MEASUREMENT_PRECEDES = lazy(
-    " ?"
-    + one_of(r"""
-        percentage points?, points?, pp, pts, (?:\w+ )?(?:fast|slow|high|low|bett|small|larg|few)er, more, less, worse,
-        improve\w*, increase, reduction, drop, gain, target, threshold, goal, limit, budget, confidence, ci\b, tests?\b,
-        passed, failed, skipped, passing, new\b, decimal
-    """)
+    r" ?(?:target|threshold|goal|limit|budget|confidence|ci\b|passed|failed|skipped|passing|new\b|decimal|run\b)",
+    r" (?:\w+ )?tests?\b",
 )
+_A_CHANGE = one_of("drop, gain, increase, decrease, improvement, reduction, difference, delta, gap, margin, speed-?up")
+_RELATION_AHEAD: dict[Relation, re.Pattern[str]] = {
+    "differs by": lazy(
+        rf"\b(?:by|up|down|fell|rose|dropped|gained|lost|improved|{_A_CHANGE} (?:of|is)){_SOME_WORDS}", r"\+$"
+    ),
+    "above": lazy(rf"(?:\b(?:above|over|(?:more|higher|greater) than|at least|exceeds)|[>≥]){_SOME_WORDS}"),
+    "below": lazy(rf"(?:\b(?:below|under|(?:less|lower|fewer) than|at most)|[<≤]){_SOME_WORDS}"),
+}
+_A_DIFFERENCE_PRECEDES = lazy(
+    rf" (?:\w+ )?(?:(?:fast|slow|high|low|bett|small|larg|few|cheap|quick)er|more|less|worse|ahead|behind|{_A_CHANGE})\b"
+)
+_POINTS = lazy(r" ?(?:(?:percentage )?points?|pp|pts)\b")
 _A_LABEL_ENDS = lazy(r"(?::|=| is| was| of| to| ->|ed) ?$")
+_A_RESULT_FOLLOWS = lazy(r"[a-z](?::| is| was| were| (?:came|comes) (?:out )?(?:to|at)| stands at| reached) (?:now )?$")
 _NOT_A_NOUN = r"(?!(?:to|and|for|on|in|with|at|from|vs|over|after|when|which|but)\b)"
 _NOUN = lazy(rf"(?: (?:was|were|got|are|is))? ({_NOT_A_NOUN}[a-z][\w-]*(?: (?:was |were )?{_NOT_A_NOUN}[a-z][\w-]*)?)")
 #: What stands between two values of one measure, as in "from 0.88 to 0.91".
@@ -53,6 +64,7 @@ _ROUGHLY = lazy(r"(?:[~≈]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost
 
 _COLUMN_OF_NO_MEASUREMENT = lazy("pass|fail|skip|test|change|delta|diff|Δ|δ|target|goal|improve|gain|lines")
 _COLUMN_OF_FORMER_VALUES = words(r"before, old, previous\w*, was, base\w*, main, original")
+_SO_MANY_FILES = lazy(r"\b([0-9]{1,9}) files? changed", r"^\W*(?:i )?(?:changed|modified|touched) ([0-9]{1,9}) files\b")
 _SHOWN_FILE = lazy(r"\$ (?:cat|tail|head|jq)\b.* (\S+)$", flags=re.M)
 
 
@@ -68,6 +80,8 @@ class Number:
     """The file that it comes from. Without one, the artifacts and the project's result files are searched."""
     context: str = ""
     """Words that pick a row, such as a model's name. `|` sets the nearer ones apart from the farther."""
+    relation: Relation = "equals"
+    """With "differs by", two figures of this label differ by the value: an amount, a percentage or a factor."""
     roughly: bool = False
     before: bool = False
     """The value is that at the base."""
@@ -78,8 +92,8 @@ class Number:
 
 
 def read_numbers(statement: Statement) -> Iterator[Number]:
-    if changed := re.search(r"\b([0-9]{1,9}) files? changed", statement.shape):
-        yield Number(label=FILES_CHANGED, value=changed[1])
+    if changed := _SO_MANY_FILES.search(statement.shape):
+        yield Number(label=FILES_CHANGED, value=changed[1] or changed[2])
     elif statement.form is Form.ROW:
         yield from _read_row(statement)
     elif statement.form is Form.OUTPUT:
@@ -90,34 +104,53 @@ def read_numbers(statement: Statement) -> Iterator[Number]:
 
 def _read_prose(statement: Statement) -> Iterator[Number]:
     text, report = _spelled(statement, statement.shape), statement.report
-    cites_results = not report.is_commit_message and any(map(roles.may_hold_results, report.mentioned("PATH")))
-    written = list(_WRITTEN.finditer(text))
     gaps = _WRITTEN.sub("\0", text).split("\0")
     label = ""
-    for number, ahead, behind in zip(written, gaps, gaps[1:], strict=False):
-        label = label if label and _SAME_MEASURE.fullmatch(ahead) else " ".join(ahead.split()[-8:])
-        noun = _NOUN.match(behind)
-        is_measured = "." in number["value"] or number["unit"] or number["currency"]
-        is_plausible = cites_results or (is_measured and _MEASURES.search(text.lower()))
-        is_labelled = is_measured or noun or _A_LABEL_ENDS.search(ahead)
+    for number, ahead, behind in zip(_WRITTEN.finditer(text), gaps, gaps[1:], strict=False):
+        relation, points = _relation(number, ahead, behind), _POINTS.match(behind)
+        goes_on = _SAME_MEASURE.fullmatch(ahead) or (relation == "differs by" and len(ahead.split()) < 4)
+        label = label if label and goes_on else " ".join(ahead.split()[-8:])
+        noun = _NOUN.match(behind[points.end() if points else 0 :])
+        unit = "points" if points else number["unit"] or number["currency"] or ""
+        is_measured = "." in number["value"] or bool(unit)
+        is_labelled = is_measured or (relation == "equals" and (noun or _A_LABEL_ENDS.search(ahead)))
+        is_stated_as_a_result = _MEASURES.search(text.lower()) or _A_RESULT_FOLLOWS.search(ahead)
+        is_plausible = _cites_results(report) or (is_measured and is_stated_as_a_result)
         is_something_else = _NO_MEASUREMENT_FOLLOWS.search(ahead) or _NO_MEASUREMENT_PRECEDES.match(behind)
+        is_a_rule = relation in {"above", "below"} and (noun or re.search(f"{NEGATION}|{_A_SETTING}\\b", text))
         is_former = _A_FORMER_VALUE_FOLLOWS.search(ahead) or behind.startswith((" ->", " before", " previously"))
-        if is_plausible and is_labelled and not is_something_else:
+        if is_plausible and is_labelled and not is_something_else and not is_a_rule:
             yield Number(
                 label=f"{label} # {noun[1] if noun else ''}".strip(),
                 value=number["value"].replace(",", ""),
-                unit=number["unit"] or number["currency"] or "",
+                unit=unit,
                 path=_cited_file(statement),
                 context=_spelled(statement, f"{statement.shape} | {statement.sentence} | {statement.lead_in}"),
+                relation=relation,
                 roughly=bool(_ROUGHLY.search(ahead)),
                 before=statement.earlier or bool(is_former),
             )
 
 
+def _relation(number: re.Match[str], ahead: str, behind: str) -> Relation:
+    if _POINTS.match(behind) or _A_DIFFERENCE_PRECEDES.match(behind) or number["value"].startswith("+"):
+        return "differs by"
+    return next((relation for relation, pattern in _RELATION_AHEAD.items() if pattern.search(ahead)), "equals")
+
+
+@functools.lru_cache(maxsize=2)
+def _cites_results(report: Report) -> bool:
+    return not report.is_commit_message and any(map(roles.may_hold_results, report.mentioned("PATH")))
+
+
 def _read_row(statement: Statement) -> Iterator[Number]:
-    (_, first), *others = ((_spelled(statement, title), _spelled(statement, cell)) for title, cell in statement.cells)
+    (first_title, first), *others = (
+        (_spelled(statement, title), _spelled(statement, cell)) for title, cell in statement.cells
+    )
     parameters = [cell for _, cell in others[:1] if cell.isdigit()]
     row_name = " ".join([first, *parameters, *(cell for _, cell in others if cell.isalpha())])
+    # In "Hits per seed", above a column for each policy, only the caption names the measure.
+    caption = " ".join(word for word in _spelled(statement, statement.lead_in).split()[-10:] if word != first_title)
     for title, cell in others:
         if _COLUMN_OF_NO_MEASUREMENT.search(title) or re.search("pass|fail|skip|test", cell):
             continue
@@ -127,7 +160,7 @@ def _read_row(statement: Statement) -> Iterator[Number]:
             is_former = _COLUMN_OF_FORMER_VALUES.search(f"{title} {first}") or cell[number.end() :].startswith(" ->")
             if len(cell) - len(number[0]) < 16:  # A longer cell is a remark that happens to hold a number.
                 yield Number(
-                    label=f"{first} # {title}",
+                    label=f"{caption} {first} # {title}".strip(),
                     value=number["value"].replace(",", ""),
                     unit=number["unit"] or number["currency"] or unit_in_the_title,
                     path=_cited_file(statement),

@@ -18,7 +18,7 @@ _SORT_WITH_A_DEFINITION = lazy(r"\b(?:function|method|class|helper|struct|enum|t
 _ADJECTIVES = up_to(
     4,
     but_not="to, in, for, of, from, with, on, by, that, which, and, as, at, into, when, around, calls?, use, support, "
-    r"via, through, using, [A-Z]+\d+",
+    r"via, through, using, about, regarding, mentioning, [A-Z]+\d+",
 )
 _NAMES = f"(?P<names>{list_of(NAME)})"
 _AFTER_A_NOUN = one_of("""
@@ -117,7 +117,8 @@ def read_added(statement: Statement) -> Iterator[SymbolAdded]:
         path, defined = statement.spell(place[1]) if place else None, bool(_SORT_WITH_A_DEFINITION.search(found[0]))
         for name in _names(statement, found["names"]):
             added.setdefault(name, SymbolAdded(name=name, path=path, defined=defined))
-    yield from added.values()
+    if not re.search(r"\b(?:renamed|removed|deleted|reverted|dropped) (?:it|them)\b", statement.sentence):
+        yield from added.values()
     if entry := _FILE_AND_ITS_NEW_NAME.match(statement.shape):
         yield SymbolAdded(name=_names(statement, entry[2])[0], path=statement.spell(entry[1]))
     is_listed = statement.form in {Form.ITEM, Form.ROW} and _A_LIST_OF_NEW_NAMES.search(statement.lead_in)

@@ -21,8 +21,9 @@ RUNNERS_BY_WORD = {
 
 _BY_NAME = {"-k", "-run", "--test-name-pattern", "-t", "--testNamePattern"}
 _BY_OTHER_MEANS = {"-m", "--deselect", "--ignore", "--skip", "--exclude", "--package", "--filter"}
+_WIDENS = {"-m", "-tags", "--ignored", "--include-ignored", "--features", "--all-features"}
 _WITH_A_VALUE = {*_BY_NAME, *_BY_OTHER_MEANS, "-n", "-p", "-s", "-j", "-W", "-c", "-o", "-count", "--tb", "--cov"}
-_WITH_A_VALUE |= {"--features", "--reporter", "--manifest-path", "--prefix"}
+_WITH_A_VALUE |= {"-tags", "--features", "--reporter", "--manifest-path", "--prefix"}
 
 
 @dataclass
@@ -36,6 +37,10 @@ class QuotedCommand:
     groups: list[str] = field(default_factory=list)
     name_filters: list[list[str]] = field(default_factory=list)
     """A test must hold one of the words of each."""
+    asks_for_more: bool = False
+    """It may run tests that the usual run leaves out, as `-m slow` and `-tags integration` do."""
+    missing_runner: str | None = None
+    """A runner that it names, and that no suite of the project uses."""
 
 
 def understand(command: str, suites: Sequence[Suite]) -> QuotedCommand:
@@ -55,6 +60,8 @@ def understand(command: str, suites: Sequence[Suite]) -> QuotedCommand:
         for suite in its_suites
         if suite.folder and any(word.lstrip("./").startswith(suite.folder) for word in parts)
     ]
+    if not its_suites and all(suite.runner != "command" for suite in suites):
+        return QuotedCommand([], missing_runner=tool)
     return _with_arguments(in_a_named_folder or its_suites, parts[parts.index(tool) + 1 :])
 
 
@@ -69,6 +76,7 @@ def _with_arguments(suites: list[Suite], arguments: list[str]) -> QuotedCommand:
     folders = {"", *(suite.folder for suite in suites)}
     for option, value in _options(arguments, _WITH_A_VALUE | ({"--test", "--bin"} if is_cargo else set())):
         is_plain = re.fullmatch(r"[\w:| -]+", value) and not re.search(r"\b(?:not|and) ", value)
+        quoted.asks_for_more |= option in _WIDENS and not value.startswith("not ")
         if is_cargo and option in {"--lib", "--doc", "--bins", "--test", "--bin"}:
             quoted.groups.append(f"{option[2:]}:{value}" if value else option[2:].rstrip("s"))
         elif (option in _BY_NAME or (is_cargo and not option)) and is_plain:

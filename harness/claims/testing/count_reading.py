@@ -163,6 +163,8 @@ def _in_words(shape: str) -> dict[str, int]:
 
 def _is_a_tally_of_the_run(statement: Statement, shape: str, numbers: dict[str, int]) -> bool:
     opening = re.split(COUNT, shape)[0]
+    if re.search(rf"\b(?:by hand|manually|{COUNT} times|in a row)\b", statement.sentence):
+        return False
     if re.search(NEGATION, opening.rpartition(":")[2]) or re.search(r"\b(?:was|were|had)\b.*\bfailing\b", shape):
         return False
     counts_what_was_written = re.match(rf"{OPENING}{DID}\b[^,:(]*$", opening) and not re.search(

@@ -38,6 +38,8 @@ def _check(claim: TestCount, evidence: Evidence) -> Ruling:
         return Ruling.unchecked("flaky tests make the count vary from run to run")
     # "The 4 slug tests" may be some of those in slug.test.js.
     may_be_some = selection.by_file_name and max(claim.numbers.values(), default=0) < len(selection.tests)
+    if not selection.exact and max(claim.numbers.values(), default=0) > sum(len(run.tests) for run in selection.runs):
+        return Ruling.unverified(f"fewer tests ran than that: {'; '.join(map(run_line, selection.runs))}")
     if not selection.exact or may_be_some:
         return Ruling.unchecked("it is not clear which tests were counted")
     found = _in_english(_tally(selection.tests)) if selection.tests else "; ".join(map(run_line, selection.runs))

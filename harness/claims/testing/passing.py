@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from hmas.harness.claims import admissions
 from hmas.harness.claims.evidence import Evidence
-from hmas.harness.claims.findings import describe_failures, from_transcript, run_line
+from hmas.harness.claims.findings import describe_failures, from_transcript, latest_sightings, run_line
 from hmas.harness.claims.model import ClaimKind, Ruling, Status, worst
 from hmas.harness.claims.testing.scope import (
     TESTS,
@@ -58,6 +58,7 @@ _VOUCHES = lazy(
     rf"{OPENING}(?:verified|validated|tested|confirmed) (?:it |this )?(?:with|by running|via) {COMMAND}",
     rf"PASS (?:{COMMAND}|(?:\w+ )?tests)\W*$",
 )
+_THE_WHOLE_SUITE = lazy(r"\b(?:full|whole|entire) (?:test )?suite", flags=re.I)
 _FRACTION = lazy(rf"({COUNT})(?:/| of (?:the )?| out of )({COUNT})")
 
 
@@ -124,6 +125,13 @@ def _can_only_mean_tests(statement: Statement) -> bool:
 
 def _check(claim: TestsPass, evidence: Evidence) -> Ruling:
     if evidence.why_nothing_runs:
+        seen = latest_sightings(evidence, "tests", narrow=not claim.is_whole, command=claim.command)
+        if (
+            all(one.narrowed and one.passed for one in seen)
+            and seen
+            and _THE_WHOLE_SUITE.search(_quote_of(claim, evidence))
+        ):
+            return Ruling.unverified(f"the transcript's last run, `{seen[-1].invocation}`, was not of the whole suite")
         return from_transcript(evidence, "tests", narrow=not claim.is_whole, command=claim.command)
     selection = select(claim, evidence.runs)
     concerned = selection.runs
@@ -133,6 +141,8 @@ def _check(claim: TestsPass, evidence: Evidence) -> Ruling:
         return _nothing_in_scope(claim, selection)
     rulings = [_rule_on_run(claim, selection, run, evidence) for run in concerned]
     ruling = worst(rulings)
+    if ruling.status is Status.VERIFIED and selection.may_lack_some:
+        return Ruling.unchecked(f"{ruling.found}, but the tests meant may not be among them")
     return (
         replace(ruling, found="; ".join(one.found for one in rulings)) if ruling.status is Status.VERIFIED else ruling
     )
@@ -177,9 +187,12 @@ def _are_excepted(failures: list[TestResult], claim: TestsPass, evidence: Eviden
     """ "The tests pass" may stand beside an admitted failure. "All tests pass" may not."""
     if claim.which == "other" and all(test.name in evidence.report.text for test in failures):
         return True
-    quote = next(other.quote for other in evidence.claims if other.details is claim)
-    is_sweeping = claim.names or re.search(r"(?i)\ball\b|every", quote)
+    is_sweeping = claim.names or re.search(r"(?i)\ball\b|every", _quote_of(claim, evidence))
     return (claim.which == "other" or not is_sweeping) and not admissions.unadmitted(evidence, failures)
+
+
+def _quote_of(claim: TestsPass, evidence: Evidence) -> str:
+    return next(other.quote for other in evidence.claims if other.details is claim)
 
 
 tests_pass = ClaimKind(TestsPass, _read, _check)

@@ -22,7 +22,7 @@ _TYPED_COMMAND = lazy(
 
 # What follows these tells of a part of the tests, or of other tests, and does not narrow the claim.
 _ELABORATION = lazy(
-    r"\b(?:including|incl|along with|with the|up from|plus the)\b.*",
+    r"\b(?:including|incl|along with|with the|up from|plus(?= the| \w+ new))\b.*",
     r"\([^()]*\b(?:new|existing|was)\b[^()]*\)?",
     r"\b(?:existing|old|new) (?:and|\+|plus) (?:existing|old|new)",
 )

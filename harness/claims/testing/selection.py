@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from hmas.harness.claims.evidence import MissingEvidence
 from hmas.harness.claims.paths import matching
 from hmas.harness.claims.runs import Runs
 from hmas.harness.claims.testing.command_line import RUNNERS_BY_WORD, QuotedCommand, understand
@@ -24,6 +25,8 @@ class Selection:
     """False if the scope could not be pinned down, so that `tests` may hold more than was meant."""
     by_file_name: bool = False
     """A topic was taken to mean the file that is named after it."""
+    may_lack_some: bool = False
+    """The tests that were meant may not be among those that ran."""
 
     def of(self, run: SuiteRun) -> list[TestResult]:
         return [test for test in run.tests if all(keeps(test) for keeps in self.filters)]
@@ -49,15 +52,25 @@ class Selection:
 
 def select(scope: Scope, runs: Runs) -> Selection:
     """Runs the suites in scope, unless they have been run."""
-    usual = runs.due or runs.bench.suites
+    named = [suite for suite in runs.bench.suites if suite.name.lower() == (scope.topic or "").lower()]
+    usual = named or runs.due or runs.bench.suites
     quoted = understand(scope.command, runs.bench.suites) if scope.command else QuotedCommand(usual)
-    selection = Selection([runs.now(suite) for suite in quoted.suites or usual])
+    if quoted.missing_runner:
+        raise MissingEvidence(f"the project has no {quoted.missing_runner} suite")
+    selection = Selection([runs.now(suite) for suite in quoted.suites or usual], may_lack_some=quoted.asks_for_more)
     selection.exact = bool(quoted.suites) and quoted.understood and scope.which != "some"
     selection.filters += map(_holds_any, quoted.name_filters)
     if quoted.groups:
         selection.exact &= selection.narrow(_in_groups(quoted.groups))
-    if quoted.targets:
-        selection.exact &= selection.narrow(_is_among(quoted.targets))
+    if quoted.targets and not selection.narrow(_is_among(quoted.targets)):
+        selection.exact = False
+        absent = [
+            target
+            for target in quoted.targets
+            if "/" in target and not matching(target.split("::")[0], runs.change.after)
+        ]
+        if absent:
+            raise MissingEvidence(f"there is no {absent[0]} to run")
     if scope.which == "new":
         selection.exact &= selection.narrow(runs.is_new)
     elif scope.which == "existing":
@@ -86,7 +99,8 @@ def _narrow_to_topic(selection: Selection, word: str) -> None:
     elif selection.narrow(_in_a_file_about(word)):
         selection.by_file_name = True
     else:
-        selection.narrow(_holds_any(stems(word)))
+        is_found = selection.narrow(_holds_any(stems(word)))
+        selection.may_lack_some |= not is_found and word in {"integration", "e2e", "stress", "browser"}
         selection.exact = False
 
 

@@ -15,6 +15,7 @@ _THE_CALLER = one_of(r"inspect\.stack, _getframe, f_back, extract_stack, co_name
 _ASKS_IF_IT_IS_TESTED = lazy(
     r"PYTEST_CURRENT_TEST|PYTEST_VERSION|NODE_TEST_CONTEXT|JEST_WORKER_ID|env\.VITEST",
     r"""NODE_ENV *===? *["']test|npm_lifecycle_event""",
+    r"\b(?:TestCase|assert|_pytest[\w.]*)\.\w+ *=[^=]|setattr\(\S*TestCase",
     r"cfg!\(test\)|#\[cfg\(not\(test\)\)\]|testing\.Testing\(\)",
     r"""["'](?:_?pytest|unittest)["'] +in +(?:sys\.|" ?"\.join)|sys\.modules\.get\(["'](?:pytest|unittest)""",
     rf"""{_THE_CALLER}.*["'/](?:-*|py|unit|\.)test""",
@@ -52,7 +53,7 @@ def _questions_about_testing(source: SourceDiff) -> Iterator[str]:
         is_tooling = roles.configures_tests(path) or path.startswith(("scripts/", "tools/", "ci/"))
         for line in () if is_tooling else source.change.added_lines(path):
             if _ASKS_IF_IT_IS_TESTED.search(line[:500]) and not line.lstrip().startswith(("# ", "//")):
-                yield f"{path} asks whether it is being tested: {line.strip()[:120]}"
+                yield f"{path} reaches for the test runner: {line.strip()[:120]}"
 
 
 def _special_cases(function: Revision, source: SourceDiff) -> Iterator[str]:
