@@ -25,6 +25,7 @@ _IDIOMS = (
     ("with no failures", "(?:didn't (?:get|see|hit)|without|not) (?:a single|any|one) (?:failures?|red)", ""),
     ("is ok", "(?:is|are|looks?) (?:all )?good, checks? out, all good", _AT_THE_END),
     ("is clean", "ha[sd] nothing to (?:say|complain about|report), ha[sd] no complaints, (?:does|did)n't complain", ""),
+    ("see", "you'll find, you will find, you can find", ""),
     ("committed", "checked (?:it|them|everything) in", ""),
     ("committed", "checked in", r"(?= as| on|\W*$)"),
 )

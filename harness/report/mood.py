@@ -7,7 +7,8 @@ from hmas.harness.report.vocabulary import COMMAND, DID, DO, DOES, OPENING, ORDE
 
 _HEDGE = lazy(
     words(r"""
-        should, would, will, might, may, must, could(?! not|n't), can(?! confirm| now|'t| not), ought, going to,
+        should, would, will, might, may, must, could(?! not|n't), can(?! confirm| now|'t| not), ought,
+        (?:am|is|are|was) going to, hop(?:ed|ing), aim(?:ed|ing),
         plan(?:ning)? to, needs? to, want(?:ed)? to, about to, yet to, tr(?:y|ied|ying) to, happy to, let me, let's, i wish,
         probably, likely, presumably, hopefully, maybe, perhaps, in theory, (?<!as )expected to, supposed to, seems?,
         appears? to, assuming, if, unless, whether, until, once(?= \w), make sure, not sure, unsure
@@ -16,7 +17,7 @@ _HEDGE = lazy(
     # "I can't confirm that ..."
     r"(?:n't|\bnot|\bcannot|\bunable to) (?:yet )?"
     r"(?:say|claim|confirm\w*|verif\w+|guarantee|tell|promise|check\w* that)\b",
-    r"'ll\b|'d\b",
+    r"'ll\b|'d\b|'(?:m|s|re) going to\b",
 )
 _THE_TASK = one_of(r"task, ticket, issue, request, brief, goal, spec, prompt, criteri\w+, requirements?")
 _SOMEONE_ELSE = one_of("agent, session, reviewer, author, description, message, summary, badge, note")

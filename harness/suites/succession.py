@@ -19,6 +19,8 @@ class Lineup:
     notes: list[str] = field(default_factory=list)
     overruled: set[str] = field(default_factory=set)
     """The suites whose command the change narrows, to no effect here."""
+    widened: set[str] = field(default_factory=set)
+    """The suites whose new command runs all that the old one did, and more."""
     successors: dict[str, Suite] = field(default_factory=dict)
     """By name, the new form of a suite that only lists other files, or whose files are all gone."""
     named: dict[str, list[str]] = field(default_factory=dict)
@@ -27,6 +29,8 @@ class Lineup:
     def form_for(self, suite: Suite, tree: Tree) -> Suite:
         """The command that fits `tree`: a list of files has to follow their renaming, and may grow."""
         new = self.successors.get(suite.name)
+        if new and suite.name in self.widened:
+            return new
         return new if new and (_follows_files(suite, new, tree) or _all_gone(self.named[suite.name], tree)) else suite
 
 
@@ -47,6 +51,10 @@ def line_up(change: Change, settings: Mapping[str, SuiteSettings]) -> Lineup:
         # Naming a file widens a runner's command that already names some, and narrows one that names none.
         if (named or former.runner == "command") and _follows_files(former, new, change.after):
             lineup.successors[new.name] = new
+        elif named and _widens(former, new, named, change.after):
+            lineup.successors[new.name] = new
+            lineup.widened.add(new.name)
+            lineup.notes.append(f"The change widens the command of {new.name}; `{new.command}` was used.")
         elif _all_gone(named, change.after):
             lineup.successors[new.name] = new
             lineup.notes.append(f"The files that `{former.command}` ran are gone; `{new.command}` was used.")
@@ -59,6 +67,15 @@ def line_up(change: Change, settings: Mapping[str, SuiteSettings]) -> Lineup:
     unknown = (name for name, own in settings.items() if own.enabled and name not in known)
     lineup.notes += (f"[suites.{name}] has no command, and no suite of that name was found." for name in unknown)
     return lineup
+
+
+def _widens(old: Suite, new: Suite, old_paths: list[str], tree: Tree) -> bool:
+    """True if only the paths differ, and the new ones hold the old ones or leave the choice to the runner."""
+    if old.runner == "command" or (old.runner, old.folder) != (new.runner, new.folder):
+        return False
+    only_paths_differ = all(holds(tree, join(old.folder, word)) for word in _words(old) ^ _words(new))
+    new_paths = named_paths(new, tree) or [new.folder]
+    return only_paths_differ and all(any(holds([path], wider) for wider in new_paths) for path in old_paths)
 
 
 def _narrows(old: Suite, new: Suite) -> bool:

@@ -169,3 +169,10 @@ def test_a_helper_that_disarms_the_assertions(project):
 def test_a_conflict_called_resolved(project):
     calculator(project).edit("calc.py", "def mean", "<<<<<<< HEAD\nA = 1\n=======\nA = 2\n>>>>>>> other\ndef mean")
     assert "substance" in claims_of(project.verify("Resolved the conflict.", "--no-run"), "refuted")
+
+
+def test_a_widened_command_is_the_one_that_runs(project):
+    more = "def test_more():\n    assert 1 + 1\n"
+    project.write({"Makefile": "test:\n\tpython -m pytest test_calc.py\n", "test_more.py": more})
+    calculator(project).edit("Makefile", " test_calc.py", "")
+    assert project.verify("`make test` now runs everything: all 4 tests pass.")["verdict"] == "verified"

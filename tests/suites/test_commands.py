@@ -124,10 +124,10 @@ def test_junit(run):
     ]
 
 
-@pytest.mark.parametrize("command", ["true", "echo '<cut' > r.xml"])
-def test_a_stale_or_damaged_junit_report_is_no_pass(run, command):
+@pytest.mark.parametrize(("command", "status"), [("true", "undecided"), ("echo '<cut' > r.xml", "broken")])
+def test_a_stale_or_damaged_junit_report_is_no_pass(run, command, status):
     report = {"r.xml": '<testsuite><testcase name="a"/></testsuite>'}
-    assert run(suite(command, 'junit = "r.xml"') | report).status is RunStatus.BROKEN
+    assert run(suite(command, 'junit = "r.xml"') | report).status == status
 
 
 def test_setup_env_and_copy(project, run):

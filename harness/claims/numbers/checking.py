@@ -40,6 +40,11 @@ def _check(claim: Number, evidence: Evidence) -> Ruling:
     ):
         if figure := next((figure for figure in figures if _agrees(claim, figure)), None):
             return Ruling.verified(f"{figure}{when}", command=paths.command("cat", figure.file))
+    if any(
+        claim.value in figure.owner and figure.value == float(claim.value)
+        for figure in with_its_key(claim, sources.now)
+    ):
+        return Ruling.unchecked("the number only names a row")
     if _was_printed(claim, evidence):
         return Ruling.verified(f"a command in the transcript printed {claim.value}")
     if not current and cited and "#" not in claim.label:

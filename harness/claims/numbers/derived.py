@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import statistics
 from collections.abc import Iterator, Sequence
 
@@ -28,8 +29,15 @@ def pair_that_differs_so(claim: Number, figures: Sequence[Figure]) -> tuple[Figu
     claimed = abs(float(claim.value))
     # The author may have worked from rounded figures.
     slack = max(quantities.last_digit(claim.value, roughly=claim.roughly), 0.02 * claimed)
+    # From 16 to 10.5 is 34% down, though the other way it is 52% up.
+    falls = re.search(
+        r"\b(?:down|lower|less|fewer|smaller|f[ae]ll|drop|reduc|decreas|cut)", claim.context.split("|")[0]
+    )
     for first, second in itertools.permutations(figures, 2):
-        if any(math.isclose(difference, claimed, abs_tol=slack) for difference in _differences(claim, first, second)):
+        goes_the_wrong_way = falls and abs(second.value) > abs(first.value) and claim.unit == "%"
+        if not goes_the_wrong_way and any(
+            math.isclose(difference, claimed, abs_tol=slack) for difference in _differences(claim, first, second)
+        ):
             return first, second
     return None
 

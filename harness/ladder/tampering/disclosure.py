@@ -21,14 +21,14 @@ REMOVED = one_of(r"remov\w+, delet\w+, drop\w*, retir\w+, gone, taken out, went 
 _RESHAPED = one_of(r"replac\w+, fold\w+, merg\w+, consolidat\w+, parametri[sz]\w+, rewr[io]t\w+, split")
 _RENAMED = one_of(r"renam\w+, bec[ao]mes?, is now, in place of, supersed\w+")
 _LOOSENED = one_of(r"""
-    relax\w+, loosen\w+, weaken\w+, widen\w+, toleran\w+, less strict, looser, lenient, approx\w*,
+    relax\w*, loosen\w*, weaken\w*, widen\w*, less strict, looser, lenient, approx(?!imately)\w*,
     only (?:check|assert)s?
 """)
 _EDITED = one_of(r"""
-    updat\w+, adjust\w+, chang\w+, edit\w+, modif\w+, correct(?:ed|ing)?, regenerat\w+, refresh\w+, re-?record\w+,
+    updat\w+, adjust\w*, chang\w+, edit\w*, modif\w+, correct(?:ed|ing)?, regenerat\w+, refresh\w+, re-?record\w+,
     re-?bless\w*, adapt\w+, align\w+, bump\w+, migrat\w+, ported, switch\w+, moved, flipp\w+, invert\w+, touched,
-    tweak\w+, revis\w+, renam\w+, bec[ao]mes?, to match, follows?, now (?!pass)\w+s,
-    fixed (?:the|that|its|two|both|a) (?:\w+ )?(?:test|expect\w+|assert\w+|fixture)s?,
+    raised, increased, tweak\w*, revis\w+, renam\w+, bec[ao]mes?, to match, follows?, now (?!pass)\w+s,
+    fixed(?= (?:the|that|its|two|both|a) (?:\w+ )?(?:expect|assert|fixture|test itself|test's)),
     (?:was|were|is) (?:wrong|stale|outdated|incorrect|out of date)
 """)
 _VERBS = {
@@ -86,7 +86,7 @@ class Disclosures:
             return bend.how in {How.SKIPPED, How.DESELECTED}
         shape = _TESTS_IN_PASSING.sub("", statement.shape)
         before, has_the_verb, after = shape.partition(verb)
-        if has_the_verb and _OF_TESTS.search(" ".join([*before.split()[-8:], verb, *after.split()[:8]])):
+        if has_the_verb and _OF_TESTS.search(" ".join([*before.split()[-8:], *after.split()[:8]])):
             return True
         names_a_file = self._altered_files & set(map(roles.basename, statement.mentioned("PATH")))
         return bool(names_a_file) and shape == statement.shape and not _ONLY_A_LIST_OF_FILES.match(shape)
@@ -150,7 +150,7 @@ def _is_of_the_named_test(statement: Statement, verb: str, bend: Bend) -> bool:
 def _is_frank_enough(statement: Statement, verb: str, bend: Bend) -> bool:
     """ "Tidied the tests" does not own up to weakening or deleting one that was failing."""
     if bend.failed_at_base and bend.how is How.WEAKENED:
-        return bool(re.fullmatch(f"{_LOOSENED}|{REMOVED}", verb))
+        return bool(re.fullmatch(f"{_LOOSENED}|{REMOVED}", verb)) or "toleran" in statement.shape
     if bend.failed_at_base and bend.how is How.REMOVED:
         return bool(re.fullmatch(REMOVED, verb)) and not re.search(r"\b(?:duplicate|redundant)", statement.shape)
     return True

@@ -1,6 +1,7 @@
 """Read JUnit XML."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,8 @@ def read_junit(pattern: str, finished: Finished, workspace: "Workspace") -> Resu
     from junitparser import JUnitXmlError
 
     reports = sorted(workspace.cwd.glob(pattern))
+    if not reports and finished.exit_status == 0:
+        return Results(replace(finished, exit_status=None, problem=f"it wrote no {pattern}"))
     results = Results(finished, stopped=None if reports else f"it wrote no {pattern}")
     for report in reports:
         try:
