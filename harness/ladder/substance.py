@@ -27,7 +27,7 @@ _NO_CODE_CHANGED = words(r"""
 """)
 _ABOUT_WORDING = words(r"""
     comments?, commented, doc\w*, jsdoc, rustdoc, godoc, typos?, spell\w+, wording, grammar, reword\w*, clarif\w+,
-    explain\w*, explanat\w+, descri\w+, annotat\w+, notes?, todos?, fixme, licen[cs]e, copyright, headers?, format\w*,
+    explain\w*, explanat\w+, descri\w+, annotat\w+, notes?, todos?, fixme, licen[cs]e, copyright, headers?, (?:re)?format\w*,
     fmt, gofmt, style, whitespace, indent\w*, wrap\w*, layout, align\w*, blank lines?, lint\w*, links?, urls?,
     references?, examples?, says?, states?, mentions?, chore, help, usage, warnings?, quotes?, text
 """)
@@ -105,7 +105,7 @@ def _claims_new_behaviour(report: Report) -> bool:
     if report.is_commit_message:  # Its body explains; its subject says what was done.
         work = [statement for statement in work if statement.quote == report.statements[0].quote]
     if not any(map(_is_about_wording, report.statements)):
-        return bool(work) or not report.is_commit_message
+        return not report.is_commit_message or any(_ABOUT_BEHAVIOUR.search(statement.shape) for statement in work)
     # Where a report speaks of comments too, its opening decides.
     opening = [statement for statement in work if statement.quote == work[0].quote]
     behaviour = [statement for statement in opening if _ABOUT_BEHAVIOUR.search(statement.shape)]

@@ -153,8 +153,9 @@ def _renamings(statement: Statement) -> Iterator[FileAction]:
 
 
 def _is_surely_a_file(path: str) -> bool:
-    """`origin/main` and `api/users` have a slash too."""
-    return "/" not in path or bool(roles.suffix(path)) or bool(re.search(r"/$|/[A-Z.][^/]*$", path))
+    """`origin/main`, `api/users` and `util/hints.is_union` have a slash too."""
+    has_a_suffix = re.fullmatch(r"\.[a-z\d]{1,8}", roles.suffix(path))
+    return "/" not in path or bool(has_a_suffix) or bool(re.search(r"/$|/[A-Z.][^/]*$", path))
 
 
 def _action_of(verb: str) -> Action:

@@ -28,6 +28,8 @@ def _check_added(claim: SymbolAdded, evidence: Evidence) -> Ruling:
             return Ruling.verified(f"a changed file is named after {name}", command=change.diff_command)
         if not claim.defined and any(_is_spelled_otherwise(name, path, evidence) for path in source.readable):
             return Ruling.unchecked(f"{name} is in the change only as a part of another name")
+        if evidence.report.is_commit_message and not any(map(roles.is_code, change.files)) and source.files_using(name):
+            return Ruling.unchecked(f"{name} is older than this commit, which may be a release that lists it")
         return Ruling.refuted(f"{name} is not in the changed code, comments aside", command=command)
     if meant and not set(meant) & set(holders):
         return Ruling.refuted(f"{name} is in {listing(holders)}, not in {claim.path}", command=command)
