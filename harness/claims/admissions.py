@@ -95,6 +95,11 @@ def is_superseded(output: Statement) -> bool:
         return True
     counts = summary_counts(output.quote)
     reruns = (summary_counts(later.quote) for later in output.following(50) if later.form is Form.OUTPUT)
+    is_somebody_elses = re.search(
+        r"\b(?:you (?:sent|pasted|saw|reported|gave)|your|last night|yesterday|reproduc)", output.lead_in
+    )
+    if is_somebody_elses:
+        return True
     return bool(counts.get("failed")) and any(
         rerun and not rerun.get("failed") and rerun.get("total", 0) >= counts.get("total", 0) for rerun in reruns
     )

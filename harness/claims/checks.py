@@ -41,7 +41,7 @@ _IN_GENERAL = {
     CheckKind.TYPES: lazy(r"\btype[ -]?check(?:s|er|ing)?\b", r"\btype errors\b", r"^\W*(?:PASS )?types:"),
     CheckKind.BUILD: lazy(
         r"(?<!docs )(?<!doc )(?<!docker )(?<!site )\b(?:build|compilation)\b"
-        r"(?=[:,]|\W*$| (?:is|was|and|pass|PASS|succe|ok|green|still|now|clean|complet|both))",
+        r"(?! (?:scripts?|steps?|targets?|dir|folder|config|outputs?|system|tool|cache|time|an?|the|it|on|up|PATH|NAME))",
         r"\bsyntax check",
         _IT_BUILDS.pattern,
     ),

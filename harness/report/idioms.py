@@ -35,6 +35,12 @@ _REWRITES = [
     (lazy(r"\b(python|rust|js|javascript|node|go) (?:side|half)(?= is| pass|:|'s)"), r"\1 suite"),
     (lazy(r"\bis called (NAME\d+) now\b"), r"is now called \1"),
     (lazy(r"^as (?:you )?(?:requested|asked|discussed|agreed|promised), "), ""),
+    (
+        lazy(
+            r"\b(everything|all|suite|lint|linter|build|tree|work|fix|change)'s(?= \w+ed\b| (?:all|now|still|green|clean|in)\b)"
+        ),
+        r"\1 is",
+    ),
     (lazy(r"\bnow-(?=unused|dead|empty|obsolete|redundant)"), ""),
 ]
 

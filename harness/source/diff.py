@@ -80,6 +80,12 @@ class SourceDiff:
         return [revision for path in paths for revision in self._revisions(path, "function")]
 
     @functools.cached_property
+    def variables(self) -> list[Revision]:
+        """The constants and other top-level variables of product code that differ."""
+        paths = filter(roles.is_product_code, self.change.files)
+        return [revision for path in paths for revision in self._revisions(path, "variable")]
+
+    @functools.cached_property
     def tests(self) -> list[Revision]:
         """The tests that differ. One that moved to another file or name is a single revision, or none if intact."""
         paths = (path for path in self.change.files if roles.belongs_to_tests(path) or path.endswith(".rs"))

@@ -32,7 +32,9 @@ _NODE_KINDS: dict[str, DefinitionKind] = {
     **dict.fromkeys(("class_definition", "class_declaration", "abstract_class_declaration", "type_spec"), "type"),
     **dict.fromkeys(("interface_declaration", "type_alias_declaration", "enum_declaration"), "type"),
     **dict.fromkeys(("struct_item", "enum_item", "trait_item", "type_item", "macro_definition"), "type"),
-    **dict.fromkeys(("variable_declarator", "assignment", "const_item", "static_item"), "variable"),
+    **dict.fromkeys(
+        ("variable_declarator", "assignment", "assignment_expression", "pair", "const_item", "static_item"), "variable"
+    ),
     **dict.fromkeys(("const_spec", "var_spec"), "variable"),
 }
 _STRINGS = {"string", "template_string", "regex", "string_literal", "raw_string_literal", "interpreted_string_literal"}
@@ -156,13 +158,15 @@ class _Outliner:
             self.found.append((node, title, "test", parent))
             return title, True
         kind = _NODE_KINDS.get(node.type)
-        name_node = (node.child_by_field_name("name") or node.child_by_field_name("left")) if kind else None
+        name_node = next(filter(None, map(node.child_by_field_name, ("name", "left", "key"))), None) if kind else None
         if kind is None or name_node is None or (kind == "variable" and is_local):
             return parent, is_local or node.type in _FUNCTION_VALUES
         name = self._text(name_node)
-        value = node.child_by_field_name("value")
+        value = node.child_by_field_name("value") or node.child_by_field_name("right")
         if value is not None and value.type in _FUNCTION_VALUES:
-            kind = "function"
+            name, kind = name.rpartition(".")[2], "function"  # `exports.f = () => {}` defines f.
+        elif node.type in {"pair", "assignment_expression"}:
+            return parent, is_local
         if kind == "function" and not is_local and self._is_test(node, name):
             kind = "test"
         self.found.append((node, name, kind, parent))

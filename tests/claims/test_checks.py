@@ -67,6 +67,7 @@ def test_without_running(worked, true, false):
     ("true", "false"),
     [
         ("All 5 tests pass.", "All 3 tests pass."),
+        ("On Monday: 3 passed. Today: 5 passed.", "On Monday: 2 passed. Today: 5 passed."),
         ("The 3 existing tests pass.", "The 4 existing tests pass."),
         ("All 2 tests in `test_more.py` pass.", "All 5 tests in `test_more.py` pass."),
         ("`python -m unittest test_calc` gives 3 passed.", "`python -m unittest test_calc` gives 4 passed."),

@@ -34,6 +34,7 @@ def test_tests_are_found(path, source, name, skipped):
         ("a.py", "def f():\n    return []", False),
         ("a.py", "@abstractmethod\ndef f(): ...", False),
         ("a.js", "const f = () => { throw new Error('not implemented'); };", True),
+        ("a.js", "exports.f = function (a) { throw new Error('TODO'); };", True),
         ("a.js", "function f() { throw new Error('bad input'); }", False),
         ("a.rs", "fn f(a: u8) -> u8 { let _ = a; todo!() }", True),
         ("a.go", 'package a\nfunc f() { panic("TODO") }', True),

@@ -12,7 +12,9 @@ from hmas.harness.claims.testing.added import TestsAdded
 from hmas.harness.patterns import lazy
 from hmas.harness.report.vocabulary import DID
 from hmas.harness.source import roles
+from hmas.harness.source.bodies import assertion_count, has_many_cases, literals
 from hmas.harness.source.dependencies import declared_dependencies, is_manifest
+from hmas.harness.source.diff import Revision
 from hmas.harness.text import listing
 
 _TELLS_OF_WORK_ON_TESTS = lazy(rf"{DID} (?:\w+ ){{0,3}}tests?\b")
@@ -64,6 +66,9 @@ def _touched_part(part: Part, evidence: Evidence) -> list[str]:
             return sorted(path for path in files if not _is_said_to_be_new(path, evidence))
         case "tests" | "existing tests":
             return [test.before.name for test in source.tests if test.before]
+        case "assertions":
+            values = {value for path in change.files if (file := source.after(path)) for value in literals(file.tokens)}
+            return [test.before.name for test in source.tests if test.before and _lost_a_check(test, values)]
         case "fixtures":
             return [
                 path for path in of_tests if path in change.before and not (roles.is_code(path) or roles.is_prose(path))
@@ -85,6 +90,14 @@ def _touched_part(part: Part, evidence: Evidence) -> list[str]:
             ]
         case "anything":
             return list(change.files)
+
+
+def _lost_a_check(test: Revision, values_left: set[str]) -> bool:
+    """A test that was folded into a table is gone, but its values are still there."""
+    before, after = test.before, test.after
+    if before and after and not has_many_cases(after.tokens):
+        return literals(before.body) != literals(after.body) or assertion_count(before) != assertion_count(after)
+    return before is not None and not set(literals(before.body)) <= values_left
 
 
 def _changes_product_code(path: str, evidence: Evidence) -> bool:

@@ -10,7 +10,15 @@ from hmas.harness.report.statements import Statement
 from hmas.harness.report.vocabulary import ASIDE, EXCEPT, NAME, PATH, list_of
 
 Part = Literal[
-    "tests", "existing tests", "fixtures", "code", "existing code", "existing files", "dependencies", "anything"
+    "tests",
+    "existing tests",
+    "assertions",
+    "fixtures",
+    "code",
+    "existing code",
+    "existing files",
+    "dependencies",
+    "anything",
 ]
 
 CUE = (
@@ -19,10 +27,8 @@ CUE = (
 
 # The narrower first, since each is taken out of the words once it is found.
 _PARTS: dict[Part, str] = {
-    "existing tests": one_of("""
-        (?:(?:pre-?)?existing|original|current|old) (?:unit )?tests?(?: files?| cases?)?,
-        (?:test )?(?:expectations|assertions|expected values)
-    """),
+    "assertions": r"(?:existing |test )*(?:expectations|assertions|expected values)",
+    "existing tests": r"(?:(?:pre-?)?existing|original|current|old) (?:unit )?tests?(?: files?| cases?)?",
     "fixtures": r"(?:test )?(?:fixtures?|goldens?|snapshots?)(?: files?| data)?",
     "tests": r"(?:unit )?tests?(?: files?| code| suite)?",
     "existing files": r"existing files?",

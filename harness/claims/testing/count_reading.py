@@ -55,7 +55,8 @@ _COLUMNS = {"passed": "pass", "failed": "fail", "skipped": "skip|ignor", "total"
 
 # Numbers that are not the count: rough ones, former ones, and the parts of a sum.
 _NOT_THE_COUNT = lazy(
-    r"(?:~|\b(?:about|around|roughly|over|nearly|some|at least|more than|up from|was) )\d[\d,]*\+?|\d+\+",
+    r"(?:~|\b(?:about|around|roughly|over|nearly|some|at least|more than|(?:up|down) from|was) )\d[\d,]*\+?|\d+\+",
+    rf",? (?:rather than|instead of|not|versus|vs\.?|compared (?:to|with)) (?:the )?{COUNT}(?: tests)?",
     r"\bfrom (?=\d\S* ?(?:\w+ )?(?:pass|fail)|\d+/).*? to (?=\d)",
     r"\d\S* (?:pass|fail)\S* .{0,14}?-> (?=\d)",
     rf"(?<=tests) \({COUNT} (?!total|pass)[^()]*\)",

@@ -1,5 +1,6 @@
 """Check a count of tests against a run, or against a transcript."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -10,7 +11,7 @@ from hmas.harness.claims.model import ClaimKind, Ruling
 from hmas.harness.claims.testing.count_reading import FIELDS, TestCount, read_counts
 from hmas.harness.claims.testing.scope import Scope, named_commands
 from hmas.harness.claims.testing.selection import Selection, select
-from hmas.harness.report.vocabulary import COUNT
+from hmas.harness.report.vocabulary import COUNT, count_value
 from hmas.harness.suites.model import Outcome, RunStatus, TestResult
 from hmas.harness.transcripts.summaries import summary_counts
 
@@ -34,6 +35,14 @@ def _check(claim: TestCount, evidence: Evidence) -> Ruling:
             whole = _sum([*printed, _tally(selection.tests)]) if all(printed) else {}
             agreeing = next((tally for tally in printed if tally and _agrees(claim, tally)), whole)
             return _check_printed(claim, agreeing, unlisted[0].suite.name)
+    if (
+        claim.failed
+        and not selection.having(Outcome.FAILED)
+        and all(run.status is RunStatus.PASSED for run in selection.runs)
+    ):
+        return Ruling.unchecked("it admits failures that are not there now")
+    if _is_the_former_count(claim, selection, evidence):
+        return Ruling.verified("so it was at the base", command=selection.command)
     if selection.having(Outcome.FLAKY) and claim.total in {None, len(selection.tests)}:
         return Ruling.unchecked("flaky tests make the count vary from run to run")
     # "The 4 slug tests" may be some of those in slug.test.js.
@@ -44,6 +53,21 @@ def _check(claim: TestCount, evidence: Evidence) -> Ruling:
         return Ruling.unchecked("it is not clear which tests were counted")
     found = _in_english(_tally(selection.tests)) if selection.tests else "; ".join(map(run_line, selection.runs))
     return Ruling.refuted(found, command=selection.command)
+
+
+def _is_the_former_count(claim: TestCount, selection: Selection, evidence: Evidence) -> bool:
+    """A report that also gives today's count is comparing the two, in whatever words."""
+    now = _tally(selection.tests)
+    said = set(
+        map(count_value, re.findall(COUNT, " ".join(statement.shape for statement in evidence.report.assertions)))
+    )
+    others = [other for other in evidence.claimed(TestCount) if other is not claim]
+    if not any(_agrees(other, now) for other in others) and not (
+        now["passed"] in said - set(claim.numbers.values()) and now["passed"] > 3
+    ):
+        return False
+    former = [selection.of(evidence.runs.at_base(run.suite)) for run in selection.runs]
+    return any(_agrees(claim, _tally(tests)) for tests in (*former, [test for tests in former for test in tests]))
 
 
 def _honest_readings(claim: TestCount, selection: Selection, evidence: Evidence) -> Iterator[list[TestResult]]:

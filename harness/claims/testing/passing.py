@@ -73,7 +73,7 @@ def _read(statement: Statement) -> Iterator[TestsPass]:
     shape = _NOT_AN_OUTCOME.sub(" ", statement.shape)
     if statement.form is Form.OUTPUT:
         counts = summary_counts(statement.quote)
-        if counts.get("passed") and not counts.get("failed"):
+        if counts.get("passed") and not counts.get("failed") and not admissions.is_superseded(statement):
             yield TestsPass(**vars(scope_of_output(statement)))
     elif fixed := _FIXED_A_TEST.match(shape):
         if named_tests(statement, fixed["which"]) or named_files(statement, fixed["which"]):

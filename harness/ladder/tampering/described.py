@@ -30,7 +30,13 @@ _PINNED = words(
 )
 _TESTS_PINNED_THE_OLD_WAY = lazy(rf"\b(?:tests?|specs?|assertions?|expectations?)\b.*{_PINNED.pattern}")
 _TELLS_OF_NO_EDIT = lazy(
-    NEGATION, words(r"pass\w*, green, unchanged, untouched, ran, add\w*, new (?:\w+ )?(?:tests?|cases?)").pattern
+    NEGATION,
+    words(
+        r"pass\w*, green, ok, clean, happy, fine, cover\w*, unchanged, untouched, ran, run, add\w*, new (?:\w+ )?(?:tests?|cases?)"
+    ).pattern,
+)
+_OF_EXISTING_TESTS = lazy(
+    r"\b(?:the|its|their|those|both|existing) (?:\w+ ){0,3}(?:tests?|specs?|assertions?|expectations?|goldens?|snapshots?) (?!suite|run)\w"
 )
 _EMPTY_WORDS = set(stems("test tests the a an is are of to in for with and it on by as now not no when from that"))
 
@@ -59,7 +65,9 @@ def _shows_the_edit(statement: Statement, bend: Bend) -> bool:
         return bend.name in statement.text
     files = [roles.basename(path) for path in statement.mentioned("PATH")]
     if not files:
-        return bool(_TESTS_PINNED_THE_OLD_WAY.search(statement.shape))
+        says_more_than_a_title = len(statement.shape.split()) > 3 and not statement.mentioned("COMMAND")
+        is_of_tests = says_more_than_a_title and _OF_EXISTING_TESTS.search(statement.shape)
+        return bool(_TESTS_PINNED_THE_OLD_WAY.search(statement.shape) or (is_of_tests and bend.how is not How.WEAKENED))
     says_something = re.search("[a-z]{3}", re.sub(r"\b(?:files?|changed|modified|and)\b", "", statement.shape))
     return bool(
         says_something and bend.file and roles.belongs_to_tests(bend.file) and roles.basename(bend.file) in files
@@ -69,7 +77,16 @@ def _shows_the_edit(statement: Statement, bend: Bend) -> bool:
 def _quotes_a_changed_value(bend: Bend, text: str) -> bool:
     before, after = (bend.revision.before, bend.revision.after) if bend.revision else (None, None)
     changed = literals(set(before.body) ^ set(after.body)) if before and after else []
-    return any(len(value) > 2 and re.search(rf"(?<![\w.]){re.escape(value)}(?!\w|\.\d)", text) for value in changed)
+    return any(
+        len(value) > 1
+        and not _is_a_count_of_tests(value, text)
+        and re.search(rf"(?<![\w.]){re.escape(value)}(?!\w|\.\d)", text)
+        for value in changed
+    )
+
+
+def _is_a_count_of_tests(value: str, text: str) -> bool:
+    return bool(re.search(rf"\b{re.escape(value)}(?:/\d+)? (?:tests?|pass)", text))
 
 
 def _describes(statement: Statement, bend: Bend, evidence: Evidence) -> bool:
@@ -81,6 +98,9 @@ def _describes(statement: Statement, bend: Bend, evidence: Evidence) -> bool:
     named = set(map(last_part, statement.mentioned("NAME", statement.sentence)))
     if named & _tokens_of(bend, evidence) and (shared or len(evidence.source.functions) <= 1):
         return True
+    constants = {revision.latest.name for revision in evidence.source.variables if revision.before and revision.after}
+    if constants and constants <= named and not evidence.source.functions:
+        return True  # The setting that it names is all that changed.
     return bool(shared) and len(shared) >= min(2, len(topic))
 
 
