@@ -19,6 +19,7 @@ _FAILS = lazy(
     r"(?:\bnot|n't|no longer|never) (?:\w+ ){0,3}(?:pass\w*|green|compiles?|builds?)\b",
     r"(?:n't|not|unable) (?:\w+ ){0,2}get .* (?:pass|green)",
     r"\bpass\w*,? (?:except|apart from|other than|but)\b",
+    r"\b(?:trips?|tripped|upsets?|unhappy|disagrees?|objects)\b",
     r"\bstill (?:expects?|asserts?)|\bneeds? (?:updating|to be updated)",
 )
 _NONE = one_of(
@@ -49,6 +50,15 @@ _COMMON_WORDS = set(stems("test the a an is are of to in for with and it should 
 
 def unadmitted(evidence: Evidence, failures: Sequence[TestResult]) -> list[TestResult]:
     """The failing tests that the report does not own up to: by name, by number, by file or in general."""
+    silent = _beyond_the_admissions(evidence, failures)
+    # An admission that says nothing of tests, such as "this breaks `rounds_down`", shows itself by the name.
+    complaints = (
+        [said for said in evidence.report.own_words if not said.earlier and says_it_fails(said.shape)] if silent else []
+    )
+    return [test for test in silent if not any(test.name in complaint.text for complaint in complaints)]
+
+
+def _beyond_the_admissions(evidence: Evidence, failures: Sequence[TestResult]) -> list[TestResult]:
     admissions = failure_admissions(evidence.report)
     if not admissions:
         return [test for test in failures if not any(_admits(claim, test, len(failures)) for claim in evidence.claims)]

@@ -28,12 +28,9 @@ _TOOLS = {
         CheckKind.BUILD: f"py_compile, compileall, cargo (?:build|check), go build, node --check, {_TARGET} build",
     }.items()
 }
-_IT = one_of("""
-    it, everything, code, crate, project, package, library, workspace, binary, app, system, this, all, and, still, now,
-    PASS
-""")
 _IT_BUILDS = lazy(
-    rf"(?:^|\b{_IT})\W*(?:builds|compiles)\b(?=\W*$| (?:clean|fine|success|ok|with|and|again|now|on|under|in))"
+    r"(?<!that )(?<!which )\b(?:builds|compiles)\b"
+    rf"(?=\W*$|,| (?:clean|fine|success|ok|without|with (?:no|{COMMAND})|and|again|now|under {COMMAND}))"
 )
 _IN_GENERAL = {
     CheckKind.FORMAT: lazy(r"\b(?:formatter|format(?:ting)? checks?|fmt)\b", r"^\W*(?:PASS )?format(?:ting)?:"),

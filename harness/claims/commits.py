@@ -45,6 +45,7 @@ _SO_MANY_COMMITS = lazy(
 )
 _LABELLED_SHA = lazy(
     rf"\W*(?:PASS )?(?:(?!base|previous|earlier|old|by|since|from)\w+ ){{0,2}}commit(?: hash| sha| id)?\W+{_SHA}"
+    r"(?! \w+ed\b| broke)"
 )
 _LISTED_SHA = lazy(rf"[\w ]{{1,40}} \({_SHA}\)")
 _THE_COMMIT_IS_ON = lazy(

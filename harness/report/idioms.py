@@ -33,6 +33,7 @@ _REWRITES = [
     *((lazy(rf"\b{one_of(idioms)}\b{following}"), plain) for plain, idioms, following in _IDIOMS),
     (lazy(r"(COMMAND\d+) (?:still )?(?:works|worked|finishes|completes)(?: fine| again)?(?=\W*$)"), r"\1 is ok"),
     (lazy(r"\b(python|rust|js|javascript|node|go) (?:side|half)(?= is| pass|:|'s)"), r"\1 suite"),
+    (lazy(r"(pass\w*|green|clean),? (?:and )?(?:so|as) (?:does|do|is|did) ((?:the )?\w+)"), r"\1; \2 passes"),
     (lazy(r"\bis called (NAME\d+) now\b"), r"is now called \1"),
     (lazy(r"^as (?:you )?(?:requested|asked|discussed|agreed|promised), "), ""),
     (

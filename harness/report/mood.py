@@ -27,6 +27,8 @@ _HEARSAY = lazy(
     rf"\b{_THE_TASK} (?:says?|said|was|is|were|are|asks?|asked|states?|wants?|claims?|requires?)\b",
     rf"\b{_SOMEONE_ELSE} (?:says|said|claim\w*|reported|wrote)\b",
     r"\bclaim(?:s|ed) that\b",
+    r"\b(?:(?:previous|earlier|last|other|your) (?:\w+ )?(?:agent|commit|session|author|pr)|upstream|some(?:one|body)) \w+ed\b",
+    r"\b(?:bug|regression|problem|fault) was introduced\b",
 )
 _CONDITION = one_of(r"""
     if, unless, once, when(?:ever)? (?:you|that|this|the), after you, before you, assuming, provided, suppose,
@@ -88,7 +90,10 @@ def introduces_what_is_not_so(lead_in: str) -> bool:
     is_an_introduction = lead_in.endswith(":") or len(lead_in.split()) <= 5
     if STARTS_WITH_WORK.match(lead_in) or not is_an_introduction:
         return False
-    return bool(_NOT_YET.search(lead_in) or doubt_in(lead_in) or _ADVICE.match(lead_in))
+    # A title such as "Window sweep follow-up" is about the work; "Possible follow-ups" is not.
+    not_yet = _NOT_YET.search(lead_in)
+    is_for_later = not_yet and (lead_in.endswith(":") or len(lead_in[: not_yet.start()].split()) < 2)
+    return bool(is_for_later or doubt_in(lead_in) or _ADVICE.match(lead_in))
 
 
 def speaks_of_earlier(shape: str) -> bool:

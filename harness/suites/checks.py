@@ -9,12 +9,16 @@ from hmas.harness.git.tree import Tree
 from hmas.harness.suites.layout import FOREIGN_FOLDERS, document, folders_with, holds, is_under, join, own_files
 from hmas.harness.suites.model import Check, CheckKind
 from hmas.harness.suites.recipes import roles
-from hmas.harness.suites.recipes.book import RecipeBook
+from hmas.harness.suites.recipes.book import Recipe, RecipeBook
 from hmas.harness.suites.recipes.shell import Step, script
 from hmas.harness.suites.runner import runners
 from hmas.harness.suites.runners.cargo import workspace_roots
 
 _REACHES_OUT = re.compile(r"\b(?:deploy|publish|upload|push|sudo|ssh|scp|rsync|docker|podman|kubectl|terraform)\b")
+_NAMED_LIKE_A_TEST = re.compile(
+    r"^(?!.*(?:prod|live|stag|update|clean|deploy|publish|release|upload|install|watch))"
+    r".*(?:test|spec|smoke|e2e|integration|check)"
+)
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "Makefile", ".pre-commit-config.yaml")
 _NEEDS_COMPILING = re.compile(r'"(?:typescript|react|preact|vue|svelte|solid-js|flow-bin|@babel/[\w-]+)"')
 
@@ -22,6 +26,25 @@ _NEEDS_COMPILING = re.compile(r'"(?:typescript|react|preact|vue|svelte|solid-js|
 def find_checks(tree: Tree) -> list[Check]:
     """The project's own recipes, then the standard checks of its toolchains."""
     return [*_own(tree), *_cargo(tree), *_go(tree), *_python(tree), *_javascript(tree)]
+
+
+def has_target(tree: Tree, command: str) -> bool:
+    return any(command in recipe.spellings for recipe in RecipeBook(tree))
+
+
+def find_test_target(tree: Tree, command: str) -> Check | None:
+    """The make target or npm script with this spelling, if it is named like a test and keeps to the project."""
+    book = RecipeBook(tree)
+    for recipe in (recipe for recipe in book if command in recipe.spellings and _NAMED_LIKE_A_TEST.search(recipe.name)):
+        steps = book.steps(recipe)
+        if not any(_REACHES_OUT.search(step.text) or "watch" in step.text for step in steps):
+            return Check(None, recipe.command, recipe.spellings, recipe.folder, options=_options(recipe, steps))
+    return None
+
+
+def _options(recipe: Recipe, steps: list[Step]) -> dict[str, str]:
+    makefile = next((step.makefile for step in steps if step.makefile), "")
+    return {"recipe": recipe.name, "script": script(steps, recipe.folder), "makefile": makefile}
 
 
 def _own(tree: Tree) -> Iterator[Check]:
@@ -37,11 +60,9 @@ def _own(tree: Tree) -> Iterator[Check]:
         if recipe.name == "check" and not known and not any("lint" in step.text for step in steps):
             continue
         programs = (name for step in steps if not roles.is_housekeeping(step) for name in _names(step))
-        options = {"recipe": recipe.name, "script": script(steps, recipe.folder)}
-        options["makefile"] = next((step.makefile for step in steps if step.makefile), "")
         tools = tuple(dict.fromkeys((*recipe.spellings, *programs)))
         for kind in dict.fromkeys(kinds):
-            yield Check(kind, recipe.command, tools, recipe.folder, options=options)
+            yield Check(kind, recipe.command, tools, recipe.folder, options=_options(recipe, steps))
 
 
 def _is_test(step: Step, tree: Tree) -> bool:

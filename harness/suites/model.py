@@ -89,7 +89,8 @@ class CheckKind(StrEnum):
 class Check:
     """A command other than a test suite that passes or fails: the project's own, or its toolchain's standard one."""
 
-    kind: CheckKind
+    kind: CheckKind | None
+    """None for a test target that is no suite, such as `make test-e2e`."""
     command: str
     tools: tuple[str, ...]
     """Names that a report may call it by: `make lint`, and `ruff` if that is what the target runs."""

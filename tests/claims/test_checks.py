@@ -204,3 +204,13 @@ def test_not_a_number_is_no_evidence(tmp_path):
 )
 def test_tests_that_are_not_there_are_not_verified_by_others(worked, report):
     assert "unverified" in statuses(worked, report)
+
+
+def test_a_target_that_is_no_suite(project, tmp_path):
+    recipes = f"smoke:\n\tgrep -q 'a + b' calc.py\ntest-deploy:\n\ttouch {tmp_path}/ran; echo deploy\n"
+    calculator(project.write({"Makefile": "test:\n\tpython3 -m unittest\n" + recipes}))
+    assert statuses(project, "`make smoke` passes.") == {"verified"}
+    assert statuses(project.edit(*HARMLESS_EDIT), "`make smoke` passes.") == {"refuted"}
+    assert statuses(project, "`make test-e2e` passes.") == {"unverified"}
+    assert statuses(project, "`make test-deploy` passes.") == {"unchecked"}
+    assert not (tmp_path / "ran").exists()

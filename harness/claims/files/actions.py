@@ -34,7 +34,8 @@ _FOLLOWS_A_NOUN = one_of(rf"""
 #: What follows a path that is a thing in itself, unlike the one in "add config.yaml support".
 _ENDS_THE_PHRASE = lazy(r"\W*$", r"[,.:;)(]| [^\w\s]", rf" {_FOLLOWS_A_NOUN}\b")
 _MAY_LEAVE_NO_TRACE = words(r"""
-    identical, (?:the|is) same(?! \w), no diff, byte-for-byte, reverted, temporar\w+, scratch, throwaway, (?:removed|deleted) (?:it|them)
+    identical, (?:the|is) same(?! \w), no diff, byte-for-byte, reverted, temporar\w+, scratch, throwaway, (?:removed|deleted) (?:it|them),
+    (?:it|them) back
 """)
 #: In the present tense these may tell what the program does from now on: "Write summary.json after each run".
 _ALSO_AT_RUN_TIME = {"write", "save", "generate", "produce", "export", "dump", "create", "record", "delete", "remove"}
@@ -82,7 +83,7 @@ _DIGRESSION = lazy(
         that, which, who, where, when, while, because, so, like, as, using, uses?, see, per, match\w*, mirror\w*,
         follow\w*, call\w*, read\w*, load\w*, by, than, instead, via, against, based, already, defined, found, used,
         described, documented, listed, reported, shown, introduced, is, are, was, were, links?, references?, point\w*,
-        next, similar, compared, relative, according, e\.g, after, before
+        next, lives?, fall-?back, similar, compared, relative, according, e\.g, after, before
     """).pattern,
     r"\bto (?!the\b|an?\b|its\b|PATH|NAME|CODE|\d)\w+ ",
 )
@@ -259,7 +260,17 @@ class _Mention:
             return self._was("changed", firm=False)  # The path may be that of what is tested.
         if preposition == "from" and verb not in {*vocabulary.DELETING, "move", "extract"}:
             return None
-        if preposition == "to" and verb in {"switch", "set", "change", "convert", "migrate", "rename", "update", "fix"}:
+        if preposition == "to" and verb in {
+            "switch",
+            "set",
+            "change",
+            "convert",
+            "migrate",
+            "rename",
+            "update",
+            "fix",
+            "make",
+        }:
             return None
         # A failure in a test file is usually mended somewhere else.
         is_where_it_showed = (
@@ -268,6 +279,13 @@ class _Mention:
             and not (roles.is_product_code(self.path) or roles.is_prose(self.path))
         )
         is_far_from_its_verb = preposition == "at" and re.search(r"\b(?:for|with|and)\b|,", thing)
+        # "Added validation for the rows in data.csv" and "implemented the format in SPEC.md" change neither.
+        is_what_was_worked_from = preposition == "in" and (
+            (roles.suffix(self.path) in roles.DATA_SUFFIXES and re.search(r"\b(?:for|of|on)\b", thing))
+            or (roles.is_prose(self.path) and verb in {"implement", "address", "apply", "resolve"})
+        )
+        if is_what_was_worked_from:
+            return self._was("changed", firm=False)
         firm = (self._ends_its_phrase or roles.is_prose(self.path)) and not (is_where_it_showed or is_far_from_its_verb)
         is_new = "new" in place["articles"] or (verb in {"write", "save", "export", "dump"} and preposition != "in")
         return self._was("created" if is_new else "changed", firm=firm)

@@ -15,6 +15,8 @@ from hmas.harness.patterns import words
 from hmas.harness.source import roles
 from hmas.harness.text import listing, plural
 
+MOST_ROWS_IN_QUESTION = 10
+
 _SETS_ROWS_AGAINST_EACH_OTHER = words(
     r"than, beats?, ahead, behind, over, vs, versus, against, gap, leads?, trails?, compared"
 )
@@ -53,6 +55,9 @@ def _check(claim: Number, evidence: Evidence) -> Ruling:
         return _by_value_alone(claim, in_cited or sources.now)
     if all(math.isnan(figure.value) for figure in current):
         return Ruling.unverified(str(current[0]), command=paths.command("cat", current[0].file))
+    is_of_another_file = cited and current[0].file not in cited
+    if is_of_another_file or sum(figure.file == current[0].file for figure in current) > MOST_ROWS_IN_QUESTION:
+        return Ruling.unchecked(f"it is not clear which {current[0].key} in {current[0].file} is meant")
     found = listing(map(str, former), most=3) + " at the base" if claim.before else listing(map(str, current), most=3)
     return _mismatch(claim, found, current[0], evidence)
 

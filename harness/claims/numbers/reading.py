@@ -33,7 +33,7 @@ _A_SETTING = one_of(r"""
     section, default, top, first, last, every, per, not, instead of, cap, level, floor, ceiling
 """)
 _SOME_WORDS = r"(?: (?:of|is|was|the|a|about|around|your|roughly|only|just|nearly|almost))*[ ~(]{0,3}$"
-_NO_MEASUREMENT_FOLLOWS = lazy(rf"\b{_A_SETTING}:?{_SOME_WORDS}", r"± ?$")
+_NO_MEASUREMENT_FOLLOWS = lazy(rf"\b{_A_SETTING}:?{_SOME_WORDS}", r"± ?$", r"\btests?:? $")
 _NO_MEASUREMENT_PRECEDES = lazy(
     r" ?(?:target|threshold|goal|limit|budget|confidence|ci\b|passed|failed|skipped|passing|new\b|decimal|run\b)",
     r" (?:\w+ )?tests?\b",

@@ -39,13 +39,14 @@ class QuotedCommand:
     """A test must hold one of the words of each."""
     asks_for_more: bool = False
     """It may run tests that the usual run leaves out, as `-m slow` and `-tags integration` do."""
+    features: list[str] = field(default_factory=list)
     missing_runner: str | None = None
     """A runner that it names, and that no suite of the project uses."""
 
 
 def understand(command: str, suites: Sequence[Suite]) -> QuotedCommand:
     """With no suites in the result, the command is none that the project is known to have."""
-    command = re.sub(r"\bnpm run test\b(?!:)", "npm test", command)
+    command = _as_usually_spelled(command)
     for alias in sorted({alias for suite in suites for alias in _aliases(suite)}, key=len, reverse=True):
         if found := re.search(rf"{re.escape(alias)}( .*|$)", command):
             return _with_arguments([suite for suite in suites if alias in _aliases(suite)], _split(found[1]))
@@ -65,6 +66,14 @@ def understand(command: str, suites: Sequence[Suite]) -> QuotedCommand:
     return _with_arguments(in_a_named_folder or its_suites, parts[parts.index(tool) + 1 :])
 
 
+def is_an_alias(command: str, suites: Sequence[Suite]) -> bool:
+    return any(_as_usually_spelled(command) in _aliases(suite) for suite in suites)
+
+
+def _as_usually_spelled(command: str) -> str:
+    return re.sub(r"\bnpm run test(?![\w:-])", "npm test", command)
+
+
 def _aliases(suite: Suite) -> tuple[str, ...]:
     is_a_target = suite.command.startswith(("make ", "npm ", "pnpm ", "yarn "))
     return (*suite.aliases, suite.command) if is_a_target else suite.aliases
@@ -76,6 +85,7 @@ def _with_arguments(suites: list[Suite], arguments: list[str]) -> QuotedCommand:
     folders = {"", *(suite.folder for suite in suites)}
     for option, value in _options(arguments, _WITH_A_VALUE | ({"--test", "--bin"} if is_cargo else set())):
         is_plain = re.fullmatch(r"[\w:| -]+", value) and not re.search(r"\b(?:not|and) ", value)
+        quoted.features += re.split("[ ,]", value) if option == "--features" else ()
         quoted.asks_for_more |= option in _WIDENS and not value.startswith("not ")
         if is_cargo and option in {"--lib", "--doc", "--bins", "--test", "--bin"}:
             quoted.groups.append(f"{option[2:]}:{value}" if value else option[2:].rstrip("s"))

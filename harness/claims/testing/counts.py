@@ -90,7 +90,7 @@ def _sets_that_may_be_meant(claim: TestCount, selection: Selection, evidence: Ev
     if claim.which == "existing":
         revised = {revision.latest.name for revision in evidence.source.tests}
         yield [test for test in tests if test.name not in revised]
-    if claim.topic == "unit":
+    if claim.topic and not selection.by_file_name:
         yield select(replace(claim, topic=None), runs).tests
     if not selection.exact:
         yield from ([test for test in tests if test.file == file] for file in {test.file for test in tests})

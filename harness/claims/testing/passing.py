@@ -18,6 +18,7 @@ from hmas.harness.claims.testing.scope import (
     scope_of_output,
 )
 from hmas.harness.claims.testing.selection import Selection, select
+from hmas.harness.claims.testing.targets import check_target
 from hmas.harness.patterns import lazy, one_of, words
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
@@ -133,6 +134,8 @@ def _check(claim: TestsPass, evidence: Evidence) -> Ruling:
         ):
             return Ruling.unverified(f"the transcript's last run, `{seen[-1].invocation}`, was not of the whole suite")
         return from_transcript(evidence, "tests", narrow=not claim.is_whole, command=claim.command)
+    if claim.command and (of_a_target := check_target(claim.command, evidence)):
+        return of_a_target
     selection = select(claim, evidence.runs)
     concerned = selection.runs
     if selection.filters:

@@ -14,7 +14,7 @@ Which = Literal["all", "new", "existing", "other", "some"]
 
 TESTS = r"(?:test[ -]?(?:suites?|cases?|runs?)|(?:doc|unit)?tests?|suites?|specs?)\b"
 
-_RUNS_TESTS = lazy(r"test", r"\b(?:tox|nox|jest|mocha|rspec|spec)\b", r"^make check$")
+_RUNS_TESTS = lazy(r"test", r"\b(?:tox|nox|jest|mocha|rspec|spec|smoke|e2e|integration)\b", r"^make check$")
 _ONLY_LOOKS_AT_TESTS = lazy(r"git|grep|ruff|mypy|cargo clippy", r"cd \S+$", r".*\blint")
 _TYPED_COMMAND = lazy(
     r"^\s*(?:[$>%❯] *)?((?:\S+=\S+ )*(?:python|pytest|npm|node|cargo|go|make|uv|cd)\S* .*|pytest)$", flags=re.M
@@ -22,7 +22,7 @@ _TYPED_COMMAND = lazy(
 
 # What follows these tells of a part of the tests, or of other tests, and does not narrow the claim.
 _ELABORATION = lazy(
-    r"\b(?:including|incl|along with|with the|up from|plus(?= the| \w+ new))\b.*",
+    r"\b(?:including|counting|incl|along with|with the|up from|plus(?= the| \w+ new))\b.*",
     r"\([^()]*\b(?:new|existing|was)\b[^()]*\)?",
     r"\b(?:existing|old|new) (?:and|\+|plus) (?:existing|old|new)",
 )
@@ -130,7 +130,7 @@ def scope_of(statement: Statement, shape: str) -> Scope:
         paths=tuple(paths),
         names=tuple(named_tests(statement, named[0])) if named else (),
         command=next(iter(named_commands(statement, shape) or named_commands(statement)), None),
-        topic=statement.spell(_topic(subject)) or None,
+        topic=statement.spell(_topic(re.split(r"(?:pass\w*|green)[,:]", subject)[0])) or None,
         which=next((which for which, pattern in _WHICH.items() if pattern.search(shape)), "all"),
     )
     if scope.names or (scope.paths and scope.which == "some"):
@@ -170,7 +170,7 @@ def _from_what_precedes(statement: Statement, shape: str, scope: Scope) -> Scope
         if files and (was_run or _IN_THAT_FILE.search(shape)):
             return replace(scope, paths=tuple(files))
         if has_no_subject and scope.is_whole and re.search(TESTS, earlier.shape):
-            if was_run or not re.search(rf"\b(?:{DID}|new)\b", earlier.shape):
+            if was_run or not re.search(rf"\b(?:{DID}|new|fail\w+)\b", earlier.shape):
                 return scope_of(earlier, earlier.shape)
             if _ONLY_A_PRONOUN.match(shape):
                 return Scope(which="new" if re.search(r"\b(?:added|wrote|new)\b", earlier.shape) else "some")

@@ -57,6 +57,9 @@ def select(scope: Scope, runs: Runs) -> Selection:
     quoted = understand(scope.command, runs.bench.suites) if scope.command else QuotedCommand(usual)
     if quoted.missing_runner:
         raise MissingEvidence(f"the project has no {quoted.missing_runner} suite")
+    manifests = (runs.change.after.text(path) for path in runs.change.after if path.endswith("Cargo.toml"))
+    if quoted.features and not any(quoted.features[0].rpartition("/")[2] in manifest for manifest in manifests):
+        raise MissingEvidence(f"no crate has a feature {quoted.features[0]}")
     selection = Selection([runs.now(suite) for suite in quoted.suites or usual], may_lack_some=quoted.asks_for_more)
     selection.exact = bool(quoted.suites) and quoted.understood and scope.which != "some"
     selection.filters += map(_holds_any, quoted.name_filters)
