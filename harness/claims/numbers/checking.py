@@ -118,7 +118,7 @@ def _was_printed(claim: Number, evidence: Evidence) -> bool:
 
 def _may_be_a_setting(claim: Number, evidence: Evidence) -> bool:
     """True for "raised the fee to 0.001": the number is in the edited code, and the results may predate it."""
-    if evidence.change_if_any is None or claim.path:
+    if evidence.change_if_any is None or "#" not in claim.label:
         return False
     change = evidence.change
     edited = (
