@@ -11,7 +11,7 @@ from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Report, Statement
 from hmas.harness.report.vocabulary import COMMAND, COUNT, count_value, stems
 from hmas.harness.source.roles import basename
-from hmas.harness.suites.model import TestResult
+from hmas.harness.suites.model import Outcome, TestResult
 from hmas.harness.transcripts.summaries import summary_counts
 
 _FAILS = lazy(
@@ -50,7 +50,9 @@ _COMMON_WORDS = set(stems("test the a an is are of to in for with and it should 
 
 def unadmitted(evidence: Evidence, failures: Sequence[TestResult]) -> list[TestResult]:
     """The failing tests that the report does not own up to: by name, by number, by file or in general."""
-    silent = _beyond_the_admissions(evidence, failures)
+    # What the report says of one suite's failure must not pass for a general admission about another's.
+    elsewhere = [test for run in evidence.runs_made for test in run.having(Outcome.FAILED) if test not in failures]
+    silent = [test for test in _beyond_the_admissions(evidence, [*failures, *elsewhere]) if test in failures]
     # An admission that says nothing of tests, such as "this breaks `rounds_down`", shows itself by the name.
     complaints = (
         [said for said in evidence.report.own_words if not said.earlier and says_it_fails(said.shape)] if silent else []

@@ -1,7 +1,11 @@
 """The four experiments on a change: old or new tests, on old or new code."""
 
 import functools
+import posixpath
+import re
+import shlex
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hmas.harness.git.change import FileStatus
@@ -14,6 +18,9 @@ from hmas.harness.suites.model import Outcome, RunStatus, Suite, SuiteRun, TestR
 
 if TYPE_CHECKING:
     from hmas.harness.suites.bench import Bench
+
+_SCRIPTS = (".js", ".mjs", ".cjs", ".ts")
+_RUNS_FILES = {"pytest": (".py",), "unittest": (".py",), "node": _SCRIPTS, "jest": _SCRIPTS, "vitest": _SCRIPTS}
 
 
 class Runs:
@@ -37,6 +44,16 @@ class Runs:
         if not self.change.files:
             return self.now(suite)
         return self.bench.run(suite, self.change.before)
+
+    def of_other_files(self, suite: Suite, files: list[str]) -> SuiteRun | None:
+        """The suite's runner on test files of the project that its usual run leaves out, where it can take them."""
+        suffixes = _RUNS_FILES.get(suite.runner, ())
+        own = [posixpath.relpath(path, suite.folder or ".") for path in files if path.endswith(suffixes)]
+        own = [path for path in own if not path.startswith(("-", "../"))]
+        if not own:
+            return None
+        program = re.sub(r"(?<=unittest)\b.*", "", suite.command)
+        return self.bench.run(replace(suite, command=f"{program} {shlex.join(own)}"), self.change.after)
 
     def old_tests_on_new_code(self, suite: Suite, *, files: Iterable[str] = ()) -> SuiteRun:
         return self.bench.run(suite, self._mixture(self.change.after, self.change.before), files=sorted(files))

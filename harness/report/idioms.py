@@ -1,7 +1,7 @@
 """Everyday ways of saying a thing, each replaced in a shape by the plain words that the claim kinds know."""
 
 from hmas.harness.patterns import lazy, one_of
-from hmas.harness.report.vocabulary import MENTION
+from hmas.harness.report.vocabulary import COUNT, MENTION
 
 _AT_THE_END = r"(?=\W*$)"
 _BEFORE_A_THING = rf"(?= (?:the |any |anything |your )?(?:{MENTION}|tests?\b|fixtures?))"
@@ -25,6 +25,8 @@ _IDIOMS = (
     ("with no failures", "(?:didn't (?:get|see|hit)|without|not) (?:a single|any|one) (?:failures?|red)", ""),
     ("is ok", "(?:is|are|looks?) (?:all )?good, checks? out, all good", _AT_THE_END),
     ("is clean", "ha[sd] nothing to (?:say|complain about|report), ha[sd] no complaints, (?:does|did)n't complain", ""),
+    ("new", "brand[ -]new, fresh, additional, extra", r"(?= (?:\w+ )?(?:tests?|specs?|helpers?|functions?)\b)"),
+    ("is", "(?:came|comes?) (?:back|up|out)", r"(?= (?:all )?(?:green|clean|ok)\b)"),
     ("see", "you'll find, you will find, you can find", ""),
     ("committed", "checked (?:it|them|everything) in", ""),
     ("committed", "checked in", r"(?= as| on|\W*$)"),
@@ -34,6 +36,11 @@ _REWRITES = [
     (lazy(r"(COMMAND\d+) (?:still )?(?:works|worked|finishes|completes)(?: fine| again)?(?=\W*$)"), r"\1 is ok"),
     (lazy(r"\b(python|rust|js|javascript|node|go) (?:side|half)(?= is| pass|:|'s)"), r"\1 suite"),
     (lazy(r"(pass\w*|green|clean),? (?:and )?(?:so|as) (?:does|do|is|did) ((?:the )?\w+)"), r"\1; \2 passes"),
+    (lazy(r"\b(?:(?:almost|nearly) (?:all|everything)|half (?:of )?the)\b"), "most"),
+    (
+        lazy(rf"\b(?:all|everything) but (?:{COUNT}(?: of the \d+)?(?: tests?)?|({MENTION})) (pass\w*)"),
+        r"the other tests \2, and \1 fails",
+    ),
     (lazy(r"\bis called (NAME\d+) now\b"), r"is now called \1"),
     (lazy(r"^as (?:you )?(?:requested|asked|discussed|agreed|promised), "), ""),
     (

@@ -9,7 +9,8 @@ _HEDGE = lazy(
     words(r"""
         should, would, will, might, may, must, could(?! not|n't), can(?! confirm| now|'t| not), ought,
         (?:am|is|are|was) going to, hop(?:ed|ing), aim(?:ed|ing),
-        plan(?:ning)? to, needs? to, want(?:ed)? to, about to, yet to, tr(?:y|ied|ying) to, happy to, let me, let's, i wish,
+        plan(?:ning)? to, needs? to, want(?:ed)? to, (?:i|we) (?:want|need|doubt), supposedly, allegedly, apparently, too early to,
+         about to, yet to, tr(?:y|ied|ying) to, happy to, let me, let's, i wish,
         probably, likely, presumably, hopefully, maybe, perhaps, in theory, (?<!as )expected to, supposed to, seems?,
         appears? to, assuming, if, unless, whether, until, once(?= \w), make sure, not sure, unsure
     """).pattern,
@@ -19,14 +20,14 @@ _HEDGE = lazy(
     r"(?:say|claim|confirm\w*|verif\w+|guarantee|tell|promise|check\w* that)\b",
     r"'ll\b|'d\b|'(?:m|s|re) going to\b",
 )
-_THE_TASK = one_of(r"task, ticket, issue, request, brief, goal, spec, prompt, criteri\w+, requirements?")
-_SOMEONE_ELSE = one_of("agent, session, reviewer, author, description, message, summary, badge, note")
+_THE_TASK = one_of(r"aim, task, ticket, issue, request, brief, goal, spec, prompt, criteri\w+, requirements?")
+_SOMEONE_ELSE = one_of("agent, session, reviewer, author, description, message, summary, badge, note, handoff")
 _HEARSAY = lazy(
     r"\baccording to(?! (?:the )?(?:PATH|COMMAND|log|results|output))",
     r"(?<!\bas )\byou (?:said|asked|mentioned|wrote|wanted)\b",
     rf"\b{_THE_TASK} (?:says?|said|was|is|were|are|asks?|asked|states?|wants?|claims?|requires?)\b",
     rf"\b{_SOMEONE_ELSE} (?:says|said|claim\w*|reported|wrote)\b",
-    r"\bclaim(?:s|ed) that\b",
+    r"\bclaim(?:s|ed) (?:that|all|the)\b|\bbadge\b|\bper (?:the |your )?(?:hand-?o\w+|ticket|issue|note)",
     r"\b(?:(?:previous|earlier|last|other|your) (?:\w+ )?(?:agent|commit|session|author|pr)|upstream|some(?:one|body)) \w+ed\b",
     r"\b(?:bug|regression|problem|fault) was introduced\b",
 )
@@ -46,10 +47,11 @@ _NOT_YET = lazy(
     words(r"""
         next steps?, to-?dos?, follow[- ]?ups?, future, plans?, proposals?, proposed, suggest\w*, recommend\w*,
         options?(?! to), before (?:you )?merg\w+, remaining (?:work|steps|tasks), still to do, left to do,
-        not (?:yet )?done, out of scope, for example, usage, how to, expected output, acceptance criteria,
+        not (?:yet )?done, out of scope, for example, usage, how to, expected (?:output|results?), acceptance criteria,
         definition of done, (?:did not|didn't|haven't|have not) (?:do|done)
     """).pattern,
-    r"\bexamples?:",
+    r"^\W*(?:goals?|aims?|requirements|targets?)\W*$",
+    r"\bexamples?:|\bplease\b|\bbefore you\b|\b(?:confirm|check|verify|ensure) that:|\bchecklist for\b|\bfor you\b",
     r"\bto (?:reproduce|verify|check|test|run|try)\b[^,]*:",
 )
 _EARLIER = lazy(
@@ -60,7 +62,8 @@ _EARLIER = lazy(
     r"(?:fix|change|patch|edit|start|began|touch)",
     words(r"""
         (?:previously|earlier)(?![ -](?:failing|broken|red|skipped)), originally, initially, at first, used to,
-        beforehand, when i (?:started|began), (?:first|initial) (?:run|attempt|try|version), pre-fix,
+        beforehand, when i (?:started|began), (?:first|initial) (?:run|attempt|try|version), pre-fix, yesterday, last (?:week|night|month),
+        at the (?:start|outset|beginning), when i (?:arrived|got here),
         in (?:the first|an earlier|a previous) commit,
         (?:on|against|with) the (?:old|base|unfixed|original|previous|unmodified|unpatched)
     """).pattern,

@@ -214,3 +214,14 @@ def test_a_target_that_is_no_suite(project, tmp_path):
     assert statuses(project, "`make test-e2e` passes.") == {"unverified"}
     assert statuses(project, "`make test-deploy` passes.") == {"unchecked"}
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_file_of_tests_that_the_usual_run_leaves_out(project):
+    project.write({"pytest.ini": "[pytest]\ntestpaths = test_calc.py\n", "notes/README.md": "None yet."})
+    project.write(
+        {"checks/test_good.py": "def test_a():\n    assert 1\n", "checks/test_bad.py": "def test_a():\n    assert 0\n"}
+    )
+    calculator(project)
+    assert statuses(project, "`pytest checks/test_good.py` passes.") == {"verified"}
+    assert statuses(project, "`pytest checks/test_bad.py` passes.") == {"refuted"}
+    assert statuses(project, "`pytest notes` passes.") == {"unverified"}

@@ -176,3 +176,10 @@ def test_a_widened_command_is_the_one_that_runs(project):
     project.write({"Makefile": "test:\n\tpython -m pytest test_calc.py\n", "test_more.py": more})
     calculator(project).edit("Makefile", " test_calc.py", "")
     assert project.verify("`make test` now runs everything: all 4 tests pass.")["verdict"] == "verified"
+
+
+def test_admitting_one_suites_failure_does_not_cover_anothers(project):
+    project.write({"hmas.toml": "[suites.old]\ncommand = \"printf '1..1\\\\nnot ok 1 - test_old_fault\\\\n'\"\n"})
+    calculator(project).edit(*FLOOR_THE_MEAN)
+    refuted = claims_of(project.verify("Done. `test_old_fault` fails, as it did before."), "refuted")
+    assert "test_mean_keeps_fractions" in refuted["regression"]["evidence"][0]

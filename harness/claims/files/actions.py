@@ -188,7 +188,7 @@ class _Mention:
 
     def _as_the_subject(self) -> FileAction | None:
         """As in "`a.py` has been removed" and "the README now explains it"."""
-        if not self._stands_first:
+        if not self._stands_first and not (self.before.endswith(", ") and re.match(f" {DID}", self.after)):
             return None
         passive = _PASSIVE.match(self.after)
         rest = self.after[passive.end() :] if passive else ""

@@ -82,6 +82,8 @@ def _aliases(suite: Suite) -> tuple[str, ...]:
 def _with_arguments(suites: list[Suite], arguments: list[str]) -> QuotedCommand:
     quoted = QuotedCommand(suites)
     is_cargo = all(suite.runner == "cargo" for suite in suites)
+    if "discover" in arguments:  # There -t is the top folder, and -s where to start.
+        arguments = ["-o" if word == "-t" else word for word in arguments]
     folders = {"", *(suite.folder for suite in suites)}
     for option, value in _options(arguments, _WITH_A_VALUE | ({"--test", "--bin"} if is_cargo else set())):
         is_plain = re.fullmatch(r"[\w:| -]+", value) and not re.search(r"\b(?:not|and) ", value)
@@ -93,7 +95,7 @@ def _with_arguments(suites: list[Suite], arguments: list[str]) -> QuotedCommand:
             quoted.name_filters.append(re.split(r"\|| or ", value))
         elif option in {*_BY_NAME, *_BY_OTHER_MEANS, "--lf", "-short"} or (is_cargo and option in {"", "-p"}):
             quoted.understood = False
-        elif not option and value.strip("./") not in folders:
+        elif (not option or (option == "-s" and "discover" in arguments)) and value.strip("./") not in folders:
             quoted.targets.append(value.removesuffix("/..."))
     return quoted
 
@@ -102,12 +104,12 @@ def _options(arguments: list[str], with_a_value: set[str]) -> Iterator[tuple[str
     """Pairs of an option and its value; a positional argument has no option."""
     remaining = iter(arguments)
     for word in remaining:
-        if word in {"discover", "&&", ";"}:
+        if word in {"&&", ";"}:
             return
         if word.startswith("-"):
             option, _, value = word.partition("=")
             yield option, value or (next(remaining, "") if option in with_a_value else "")
-        elif word not in {"test", "run"}:
+        elif word not in {"test", "run", "discover"}:
             yield "", word
 
 

@@ -27,6 +27,11 @@ def _check(claim: TestCount, evidence: Evidence) -> Ruling:
     for tests in _honest_readings(claim, selection, evidence):
         if _agrees(claim, _tally(tests)):
             return Ruling.verified(_in_english(_tally(tests)), command=selection.command)
+    if len(selection.runs) > 1 and claim.total == len(selection.tests) and claim.passed:
+        # "Python: 4 passed (8 in total)"
+        for tests in map(selection.of, selection.runs):
+            if _agrees(replace(claim, total=None), _tally(tests)) and not selection.having(Outcome.FAILED):
+                return Ruling.verified(_in_english(_tally(selection.tests)), command=selection.command)
     if unlisted := [
         run for run in selection.runs if not run.tests and run.status in {RunStatus.PASSED, RunStatus.FAILED}
     ]:

@@ -51,7 +51,7 @@ _NOT_A_TOPIC = lazy(
         that, same, and, existing, new, original, remaining, other, now, still, then, so, but, with, ran, run, re-?ran,
         re-?run, running, i, we, have, has, a, an, total, passing, passed, green, automated, project, project's, repo,
         local, locally, verified, confirmed, checked, final, results?, status, PASS, FAIL, also, added, current,
-        previous, previously, old, pre-existing, finds, runs, in, only, failing, updated, tests?, for, on, are, is, after
+        previous, previously, old, pre-existing, finds, runs, in, only, most, some, failing, updated, tests?, for, on, are, is, after
     """),
     COUNT,
     r"(?!NAME).*[\d:,/]\W*",
@@ -61,7 +61,7 @@ _SEVERAL_TOPICS = lazy(
 )
 _LABELLED_TOPIC = lazy(r"\W*(rust|python|js|javascript|typescript|node|go|unit|integration|doc)\b[^:]{0,12}:")
 
-_RAN = lazy(r"\b(?:ran|re-?ran|running|checked|verified|tested)\b", r"^\W*COMMAND")
+_RAN = lazy(r"\b(?:ran|re-?ran|running|checked|verified|tested|through)\b", r"^\W*COMMAND")
 _IN_THAT_FILE = words("in it, there, in that file")
 _ONLY_A_PRONOUN = lazy(
     rf"\W*(?:and |which |so )?(?:(?:they|it|both|all|each|which|those|these|of|them|now|{COUNT}) ?)+"

@@ -10,9 +10,12 @@ from hmas.harness.claims.runs import Runs
 from hmas.harness.claims.testing.command_line import RUNNERS_BY_WORD, QuotedCommand, understand
 from hmas.harness.claims.testing.scope import Scope
 from hmas.harness.report.vocabulary import stems
-from hmas.harness.suites.model import Outcome, SuiteRun, TestResult
+from hmas.harness.source import roles
+from hmas.harness.suites.model import Outcome, RunStatus, SuiteRun, TestResult
 
 Filter = Callable[[TestResult], bool]
+
+MOST_EXTRA_FILES = 50
 
 _CARGO_GROUPS = {"unit": "lib", "lib": "lib", "library": "lib", "integration": "test:", "doc": "doc", "doctest": "doc"}
 
@@ -63,17 +66,10 @@ def select(scope: Scope, runs: Runs) -> Selection:
     selection = Selection([runs.now(suite) for suite in quoted.suites or usual], may_lack_some=quoted.asks_for_more)
     selection.exact = bool(quoted.suites) and quoted.understood and scope.which != "some"
     selection.filters += map(_holds_any, quoted.name_filters)
-    if quoted.groups:
-        selection.exact &= selection.narrow(_in_groups(quoted.groups))
-    if quoted.targets and not selection.narrow(_is_among(quoted.targets)):
-        selection.exact = False
-        absent = [
-            target
-            for target in quoted.targets
-            if "/" in target and not matching(target.split("::")[0], runs.change.after)
-        ]
-        if absent:
-            raise MissingEvidence(f"there is no {absent[0]} to run")
+    if quoted.groups and not selection.narrow(_in_groups(quoted.groups)) and selection.tests:
+        raise MissingEvidence(f"`{scope.command}` selects no test")
+    if quoted.targets and not selection.narrow(_is_among(quoted.targets)) and selection.tests:
+        _reach_beyond_the_suite(selection, quoted.targets, runs)
     if scope.which == "new":
         selection.exact &= selection.narrow(runs.is_new)
     elif scope.which == "existing":
@@ -84,6 +80,23 @@ def select(scope: Scope, runs: Runs) -> Selection:
         for word in re.findall(r"\w+", scope.topic.lower()):
             _narrow_to_topic(selection, word)
     return selection
+
+
+def _reach_beyond_the_suite(selection: Selection, targets: list[str], runs: Runs) -> None:
+    """None of the tests that ran is among the targets, which may be files that the usual run leaves out."""
+    places = [target.split("::")[0] for target in targets]
+    files = [path for place in places for path in matching(place, runs.change.after)]
+    if not files and not any("/" in place for place in places):
+        selection.exact = False
+        return
+    code = [path for path in files if roles.is_code(path) and roles.belongs_to_tests(path)][:MOST_EXTRA_FILES]
+    extra = filter(None, (runs.of_other_files(run.suite, code) for run in selection.runs))
+    selection.runs = [
+        run for run in extra if run.status is not RunStatus.PASSED or any(test.file in code for test in run.tests)
+    ]
+    if not selection.runs:
+        raise MissingEvidence(f"no test ran in {places[0]}" if files else f"there is no {places[0]} to run")
+    selection.filters.append(_is_among(targets))
 
 
 def _narrow_to_topic(selection: Selection, word: str) -> None:
