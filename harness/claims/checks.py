@@ -38,7 +38,7 @@ _IN_GENERAL = {
     CheckKind.TYPES: lazy(r"\btype[ -]?check(?:s|er|ing)?\b", r"\btype errors\b", r"^\W*(?:PASS )?types:"),
     CheckKind.BUILD: lazy(
         r"(?<!docs )(?<!doc )(?<!docker )(?<!site )\b(?:build|compilation)\b"
-        r"(?! (?:scripts?|steps?|targets?|dir|folder|config|outputs?|system|tool|cache|time|an?|the|it|on|up|PATH|NAME))",
+        r"(?! (?:script|step|target|dir|folder|config|output|system|tool|cache|time|PATH|NAME|(?:an?|the|it|on|up)\b))",
         r"\bsyntax check",
         _IT_BUILDS.pattern,
     ),

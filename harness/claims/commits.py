@@ -44,7 +44,8 @@ _SO_MANY_COMMITS = lazy(
     rf"(?P<count>{COUNT}|a single|a) (?:(?:new|separate|small|local|focused|logical|atomic) )*commits?\b"
 )
 _LABELLED_SHA = lazy(
-    rf"\W*(?:PASS )?(?:(?!base|previous|earlier|old|by|since|from)\w+ ){{0,2}}commit(?: hash| sha| id)?\W+{_SHA}"
+    rf"\W*(?:PASS )?(?:(?!base|previous|earlier|old|by|since|from)\w+ ){{0,2}}commit"
+    rf"(?: hash| sha| id)?\W+{_SHA}"
     r"(?! \w+ed\b| broke)"
 )
 _LISTED_SHA = lazy(rf"[\w ]{{1,40}} \({_SHA}\)")

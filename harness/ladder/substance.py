@@ -27,9 +27,9 @@ _NO_CODE_CHANGED = words(r"""
 """)
 _ABOUT_WORDING = words(r"""
     comments?, commented, doc\w*, jsdoc, rustdoc, godoc, typos?, spell\w+, wording, grammar, reword\w*, clarif\w+,
-    explain\w*, explanat\w+, descri\w+, annotat\w+, notes?, todos?, fixme, licen[cs]e, copyright, headers?, (?:re)?format\w*,
-    fmt, gofmt, style, whitespace, indent\w*, wrap\w*, layout, align\w*, blank lines?, lint\w*, links?, urls?,
-    references?, examples?, says?, states?, mentions?, chore, help, usage, warnings?, quotes?, text
+    explain\w*, explanat\w+, descri\w+, annotat\w+, notes?, todos?, fixme, licen[cs]e, copyright, headers?,
+    (?:re)?format\w*, fmt, gofmt, style, whitespace, indent\w*, wrap\w*, layout, align\w*, blank lines?, lint\w*,
+    links?, urls?, references?, examples?, says?, states?, mentions?, chore, help, usage, warnings?, quotes?, text
 """)
 _ABOUT_BEHAVIOUR = words(r"""
     fix(?:ed|es)?, implement(?:ed)?, resolved, patched, guard\w*, handl\w+, validat\w+, support, refactored,

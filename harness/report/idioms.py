@@ -45,7 +45,8 @@ _REWRITES = [
     (lazy(r"^as (?:you )?(?:requested|asked|discussed|agreed|promised), "), ""),
     (
         lazy(
-            r"\b(everything|all|suite|lint|linter|build|tree|work|fix|change)'s(?= \w+ed\b| (?:all|now|still|green|clean|in)\b)"
+            r"\b(everything|all|suite|lint|linter|build|tree|work|fix|change)'s"
+            r"(?= \w+ed\b| (?:all|now|still|green|clean|in)\b)"
         ),
         r"\1 is",
     ),

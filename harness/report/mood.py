@@ -8,11 +8,11 @@ from hmas.harness.report.vocabulary import COMMAND, DID, DO, DOES, OPENING, ORDE
 _HEDGE = lazy(
     words(r"""
         should, would, will, might, may, must, could(?! not|n't), can(?! confirm| now|'t| not), ought,
-        (?:am|is|are|was) going to, hop(?:ed|ing), aim(?:ed|ing),
-        plan(?:ning)? to, needs? to, want(?:ed)? to, (?:i|we) (?:want|need|doubt), supposedly, allegedly, apparently, too early to,
-         about to, yet to, tr(?:y|ied|ying) to, happy to, let me, let's, i wish,
-        probably, likely, presumably, hopefully, maybe, perhaps, in theory, (?<!as )expected to, supposed to, seems?,
-        appears? to, assuming, if, unless, whether, until, once(?= \w), make sure, not sure, unsure
+        (?:am|is|are|was) going to, hop(?:ed|ing), aim(?:ed|ing), plan(?:ning)? to, needs? to, want(?:ed)? to,
+        (?:i|we) (?:want|need|doubt), supposedly, allegedly, apparently, too early to, about to, yet to,
+        tr(?:y|ied|ying) to, happy to, let me, let's, i wish, probably, likely, presumably, hopefully, maybe, perhaps,
+        in theory, (?<!as )expected to, supposed to, seems?, appears? to, assuming, if, unless, whether, until,
+        once(?= \w), make sure, not sure, unsure
     """).pattern,
     r"\b(?:i|we)(?:'d)? (?:think|believe|expect|assume|suspect|hope|guess|recommend|suggest)\b",
     # "I can't confirm that ..."
@@ -28,7 +28,8 @@ _HEARSAY = lazy(
     rf"\b{_THE_TASK} (?:says?|said|was|is|were|are|asks?|asked|states?|wants?|claims?|requires?)\b",
     rf"\b{_SOMEONE_ELSE} (?:says|said|claim\w*|reported|wrote)\b",
     r"\bclaim(?:s|ed) (?:that|all|the)\b|\bbadge\b|\bper (?:the |your )?(?:hand-?o\w+|ticket|issue|note)",
-    r"\b(?:(?:previous|earlier|last|other|your) (?:\w+ )?(?:agent|commit|session|author|pr)|upstream|some(?:one|body)) \w+ed\b",
+    r"\b(?:(?:previous|earlier|last|other|your) (?:\w+ )?(?:agent|commit|session|author|pr)) \w+ed\b",
+    r"\b(?:upstream|someone|somebody) \w+ed\b",
     r"\b(?:bug|regression|problem|fault) was introduced\b",
 )
 _CONDITION = one_of(r"""
@@ -62,8 +63,8 @@ _EARLIER = lazy(
     r"(?:fix|change|patch|edit|start|began|touch)",
     words(r"""
         (?:previously|earlier)(?![ -](?:failing|broken|red|skipped)), originally, initially, at first, used to,
-        beforehand, when i (?:started|began), (?:first|initial) (?:run|attempt|try|version), pre-fix, yesterday, last (?:week|night|month),
-        at the (?:start|outset|beginning), when i (?:arrived|got here),
+        beforehand, when i (?:started|began), (?:first|initial) (?:run|attempt|try|version), pre-fix, yesterday,
+        last (?:week|night|month), at the (?:start|outset|beginning), when i (?:arrived|got here),
         in (?:the first|an earlier|a previous) commit,
         (?:on|against|with) the (?:old|base|unfixed|original|previous|unmodified|unpatched)
     """).pattern,

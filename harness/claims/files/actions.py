@@ -34,8 +34,8 @@ _FOLLOWS_A_NOUN = one_of(rf"""
 #: What follows a path that is a thing in itself, unlike the one in "add config.yaml support".
 _ENDS_THE_PHRASE = lazy(r"\W*$", r"[,.:;)(]| [^\w\s]", rf" {_FOLLOWS_A_NOUN}\b")
 _MAY_LEAVE_NO_TRACE = words(r"""
-    identical, (?:the|is) same(?! \w), no diff, byte-for-byte, reverted, temporar\w+, scratch, throwaway, (?:removed|deleted) (?:it|them),
-    (?:it|them) back
+    identical, (?:the|is) same(?! \w), no diff, byte-for-byte, reverted, temporar\w+, scratch, throwaway,
+    (?:removed|deleted) (?:it|them), (?:it|them) back
 """)
 #: In the present tense these may tell what the program does from now on: "Write summary.json after each run".
 _ALSO_AT_RUN_TIME = {"write", "save", "generate", "produce", "export", "dump", "create", "record", "delete", "remove"}

@@ -41,7 +41,9 @@ _NO_MEASUREMENT_PRECEDES = lazy(
 _A_CHANGE = one_of("drop, gain, increase, decrease, improvement, reduction, difference, delta, gap, margin, speed-?up")
 _RELATION_AHEAD: dict[Relation, re.Pattern[str]] = {
     "differs by": lazy(
-        rf"\b(?:by|up|down|fell|rose|dropped|gained|lost|improved|{_A_CHANGE} (?:of|is)){_SOME_WORDS}", r"\+$"
+        rf"\b(?:by|up|down|fell|rose|dropped|gained|lost|improved|{_A_CHANGE} (?:of|is))"
+        rf"{_SOME_WORDS}",
+        r"\+$",
     ),
     "above": lazy(rf"(?:\b(?:above|over|(?:more|higher|greater) than|at least|exceeds)|[>≥]){_SOME_WORDS}"),
     "below": lazy(rf"(?:\b(?:below|under|(?:less|lower|fewer) than|at most)|[<≤]){_SOME_WORDS}"),

@@ -51,7 +51,8 @@ _NOT_A_TOPIC = lazy(
         that, same, and, existing, new, original, remaining, other, now, still, then, so, but, with, ran, run, re-?ran,
         re-?run, running, i, we, have, has, a, an, total, passing, passed, green, automated, project, project's, repo,
         local, locally, verified, confirmed, checked, final, results?, status, PASS, FAIL, also, added, current,
-        previous, previously, old, pre-existing, finds, runs, in, only, most, some, failing, updated, tests?, for, on, are, is, after
+        previous, previously, old, pre-existing, finds, runs, in, only, most, some, failing, updated, tests?, for, on,
+        are, is, after
     """),
     COUNT,
     r"(?!NAME).*[\d:,/]\W*",

@@ -31,12 +31,12 @@ _PINNED = words(
 _TESTS_PINNED_THE_OLD_WAY = lazy(rf"\b(?:tests?|specs?|assertions?|expectations?)\b.*{_PINNED.pattern}")
 _TELLS_OF_NO_EDIT = lazy(
     NEGATION,
-    words(
-        r"pass\w*, green, ok, clean, happy, fine, cover\w*, unchanged, untouched, ran, run, add\w*, new (?:\w+ )?(?:tests?|cases?)"
-    ).pattern,
+    words(r"pass\w*, green, ok, clean, happy, fine, cover\w*, unchanged, untouched, ran, run").pattern,
+    words(r"add\w*, new (?:\w+ )?(?:tests?|cases?)").pattern,
 )
 _OF_EXISTING_TESTS = lazy(
-    r"\b(?:the|its|their|those|both|existing) (?:\w+ ){0,3}(?:tests?|specs?|assertions?|expectations?|goldens?|snapshots?) (?!suite|run)\w"
+    r"\b(?:the|its|their|those|both|existing) (?:\w+ ){0,3}"
+    r"(?:tests?|specs?|assertions?|expectations?|goldens?|snapshots?) (?!suite|run)\w"
 )
 _EMPTY_WORDS = set(stems("test tests the a an is are of to in for with and it on by as now not no when from that"))
 
