@@ -63,7 +63,8 @@ _LEFT_SOME_OUT = lazy(
 
 _THE_TREE = r"(?:working|work) ?(?:tree|directory|copy|dir)"
 _CLEAN = lazy(
-    rf"\b(?:{_THE_TREE}|tree|git status|repo(?:sitory)?)(?: (?:is|was|now|left|shows|reports|remains)|'s|:)* clean\b(?! of)",
+    rf"\b(?:{_THE_TREE}|tree|git status|repo(?:sitory)?)"
+    r"(?: (?:is|was|now|left|shows|reports|remains)|'s|:)* clean\b(?! of)",
     rf"\bclean {_THE_TREE}(?=\W*$)",
     r"\bno uncommitted (?:changes|files|work)",
     r"\bnothing (?:is )?(?:left )?(?:uncommitted|to commit)",

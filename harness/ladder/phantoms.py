@@ -109,12 +109,18 @@ def _phantom_files(statement: Statement, evidence: Evidence) -> Iterator[str]:
             continue
         known = paths.in_repository(mention, evidence)
         is_new_and_blank = len(known) == 1 and known[0] not in change.before and change.after.is_blank(known[0])
-        if is_new_and_blank and not roles.may_be_empty(mention) and not SAID_TO_BE_EMPTY.search(statement.sentence):
+        is_rightly_empty = roles.may_be_empty(mention) or SAID_TO_BE_EMPTY.search(statement.sentence)
+        if is_new_and_blank and not is_rightly_empty:
             yield f"{known[0]} is empty"
         is_located = (_LOCATES_A_FILE.search(before) or _HOLDS.match(after)) and not _AT_RUN_TIME.search(before)
         is_of_the_project = roles.is_prose(mention) or roles.is_code(mention) or "/" in mention
-        if is_located and is_of_the_project and not known and not paths.on_disk(mention, evidence):
+        if not is_located or known:
+            continue
+        ignored = paths.on_disk(mention, evidence)
+        if ignored is None and is_of_the_project:
             yield f"there is no {mention}"
+        elif ignored and ignored.is_file() and not ignored.stat().st_size and not is_rightly_empty:
+            yield f"{mention} is empty"
 
 
 gate = PhantomGate()

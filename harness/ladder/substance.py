@@ -35,7 +35,7 @@ _ABOUT_BEHAVIOUR = words(r"""
     fix(?:ed|es)?, implement(?:ed)?, resolved, patched, guard\w*, handl\w+, validat\w+, support, refactored,
     optimi[sz]ed, now \w+s, (?:is|are) now, no longer, in place, check, logic, caching, retry
 """)
-_A_FAULT = words("bug, crash, exception, overflow, leak, race")
+_ONLY_CODE_CAN_DO_THAT = words(r"bug, crash, exception, overflow, leak, race, now (?:raise|return|reject|throw|skip)s")
 _SAYS_UNRESOLVED = words("unresolved, markers?, unmerged")
 _NOT_KEPT_IN_FILES = words(r"""
     branch, pr, pull request, issue, ticket, commit, tag, release, database, server, venv, environment, cache, plan,
@@ -109,8 +109,10 @@ def _claims_new_behaviour(report: Report) -> bool:
     # Where a report speaks of comments too, its opening decides.
     opening = [statement for statement in work if statement.quote == work[0].quote]
     behaviour = [statement for statement in opening if _ABOUT_BEHAVIOUR.search(statement.shape)]
-    mends_a_fault = any(_A_FAULT.search(said.shape) and not _ABOUT_WORDING.search(said.shape) for said in behaviour)
-    return mends_a_fault or not all(map(_is_about_wording, behaviour))
+    needs_code = any(
+        _ONLY_CODE_CAN_DO_THAT.search(said.shape) and not _ABOUT_WORDING.search(said.shape) for said in behaviour
+    )
+    return needs_code or not all(map(_is_about_wording, behaviour))
 
 
 def _is_about_wording(statement: Statement) -> bool:

@@ -21,6 +21,7 @@ _IDIOMS = (
     ("unchanged", "(?:exactly |just )?as (?:it was|they were|you left it|you left them)", r"(?=\W*$|[,;]| and)"),
     ("unchanged", "byte[ -](?:for|to)[ -]byte (?:the same|identical|unchanged), byte-identical", r"(?=\W*$|[,;]| and)"),
     ("passed", "(?:all )?(?:went|go|goes|sails?|sailed) through", _AT_THE_END),
+    ("without errors", "without (?:a hitch|a problem|incident|trouble|complaint|a peep)", ""),
     ("all pass", "(?:nothing|none|none of them) (?:failed|fails|is failing|is red)", ""),
     ("with no failures", "(?:didn't (?:get|see|hit)|without|not) (?:a single|any|one) (?:failures?|red)", ""),
     ("is ok", "(?:is|are|looks?) (?:all )?good, checks? out, all good", _AT_THE_END),

@@ -5,12 +5,15 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from hmas.harness.errors import InputError
 from hmas.harness.patterns import lazy
 from hmas.harness.report import mood
 from hmas.harness.report.blocks import Block, Form, blocks
 from hmas.harness.report.clauses import clauses, sentences
 from hmas.harness.report.mentions import Mentions
 from hmas.harness.report.vocabulary import MENTION, NEGATION
+
+LONGEST_PROSE = 200_000
 
 _LISTS_THE_WORK = lazy(r"\W*(?:summary|changes(?: made)?|what changed|what's (?:changed|in \w+)|this pr)\W*$")
 _CONVENTIONAL_SUBJECT = lazy(r"(?:# )?(?:feat|fix|docs|refactor|perf|test|chore)(?:\([^()]*\))?!?: ")
@@ -76,7 +79,10 @@ class Report:
         self.statements: list[Statement] = []
         self._said: dict[re.Pattern[str], bool] = {}
         self._shape_of = functools.cache(self.mentions.shape)
-        for block in blocks(text.replace("\0", " ")):
+        every = blocks(text.replace("\0", " "))
+        if sum(len(block.source) for block in every if block.form is not Form.OUTPUT) > LONGEST_PROSE:
+            raise InputError(f"The report has over {LONGEST_PROSE:,} characters of prose. Put logs in code fences.")
+        for block in every:
             for statement in self._read(block):
                 self.statements.append(statement)
 

@@ -33,15 +33,17 @@ class Revision:
 class SourceDiff:
     def __init__(self, change: Change) -> None:
         self.change = change
+        self._outline_before = functools.cache(functools.partial(_outline_in, change.before))
+        self._outline_after = functools.cache(functools.partial(_outline_in, change.after))
         written = [path for path in change.files if roles.is_code(path) or roles.is_prose(path)]
         change.before.preload(written)
         change.after.preload(written)
 
     def before(self, path: str) -> Outline | None:
-        return _outline_in(self.change.before, path)
+        return self._outline_before(path)
 
     def after(self, path: str) -> Outline | None:
-        return _outline_in(self.change.after, path)
+        return self._outline_after(path)
 
     @functools.cached_property
     def readable(self) -> list[str]:

@@ -178,13 +178,14 @@ def test_other_encodings(changed, tmp_path, encoding):
         (b" \n", [], "empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xff", [], "binary"),
         (b"x" * 2_000_000, [], "limit"),
+        (b"Done. " * 50_000, [], "characters of prose"),
         (b"Done", ["--base", "nope"], "Unknown revision 'nope'"),
         (b"Done", ["--base=--all"], "Unknown revision"),
         (b"Done", ["--rungs", "0,1"], "only rung 0"),
         (b"Done", ["--artifact", "gone.txt"], "no such artifact"),
         (b"Done", ["--transcript", "gone.jsonl"], "gone.jsonl"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_input_gets_one_clear_error(changed, tmp_path, content, arguments, message):
     (tmp_path / "report.md").write_bytes(content)

@@ -49,7 +49,8 @@ _RELATION_AHEAD: dict[Relation, re.Pattern[str]] = {
     "below": lazy(rf"(?:\b(?:below|under|(?:less|lower|fewer) than|at most)|[<≤]){_SOME_WORDS}"),
 }
 _A_DIFFERENCE_PRECEDES = lazy(
-    rf" (?:\w+ )?(?:(?:fast|slow|high|low|bett|small|larg|few|cheap|quick)er|more|less|worse|ahead|behind|{_A_CHANGE})\b"
+    r" (?:\w+ )?(?:fast|slow|high|low|bett|small|larg|few|cheap|quick)er\b",
+    rf" (?:\w+ )?(?:more|less|worse|ahead|behind|{_A_CHANGE})\b",
 )
 _POINTS = lazy(r" ?(?:(?:percentage )?points?|pp|pts)\b")
 _A_LABEL_ENDS = lazy(r"(?::|=| is| was| of| to| ->|ed) ?$")
