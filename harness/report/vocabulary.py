@@ -109,7 +109,7 @@ def list_of(item: str) -> str:
 
 def up_to(count: int, *, but_not: str) -> str:
     """As few as possible of up to `count` words, none of which is among the comma-separated `but_not`."""
-    return rf"(?:(?!{one_of(but_not)}\b)[\w-]+,? ){{0,{count}}}?"
+    return rf"(?:(?!{one_of(but_not)}\b)[\w-]+ ){{0,{count}}}?"
 
 
 def count_value(count: str) -> int:

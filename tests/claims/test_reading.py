@@ -102,6 +102,10 @@ def test_not_claims(text):
     assert read(text) == []
 
 
+def test_a_count_of_something_else_is_no_count_of_tests():
+    assert {claim.kind for claim in read("0 lint issues, all tests passing.")} == {"check_pass", "tests_pass"}
+
+
 def test_an_imperative_is_a_claim_only_in_a_commit_message():
     assert read("Update README.md") == []
     assert [claim.kind for claim in read("Update README.md", is_commit_message=True)] == ["file_changed"]

@@ -34,13 +34,14 @@ _ADD = r"\b(?:added|created|implemented|introduced|wrote|defined|extracted|adds|
 _ADDED = [
     lazy(pattern)
     for pattern in (
-        rf"{_ADD}:? {_ADJECTIVES}{_THE_NAMES}",
+        rf"{_ADD}:? {_ADJECTIVES}(?:{_SORT}, )?{_THE_NAMES}",
         rf"{_ADD} .*\b{_SORT}(?: (?:to|in) {PATH})?(?::|,| -| \(| called| named) ?{_THE_NAMES}",
         rf"{_ADD} .*(?::|,| -) (?:the |an? )?{_SORT} {_THE_NAMES}",
         rf"{_ADD} .*\b(?:with|plus|and) (?:an?|two|three|new) {_ADJECTIVES}{_NAMES} {_SORT}\b",
         rf"(?:{_ADD}|\bnew(?: module| file)?) {PATH},? (?:with|containing|exporting|defining|exposing) "
         rf"(?:an? |the |two )?(?:{_SORT} )?{_THE_NAMES}",
-        rf"\b(?:now (?:has|have|exposes|exports|provides|offers)|gains|gained|grew) {_ADJECTIVES}{_THE_NAMES}",
+        rf"\b(?:now (?:has|have|exposes|exports|provides|offers)|gains|gained|grew) {_ADJECTIVES}"
+        rf"(?:{_SORT}, )?{_THE_NAMES}",
         rf"\b(?:extracted|refactored|split|factored) .*\binto (?:an? |two |new )*{_NAMES} {_SORT}\b",
         rf"(?:^\W*(?:PASS |the )?|[:(] ?|\b(?:an?|two|three|with) )new:? (?:(?:\w+ )?{_SORT}:?,? )?{_THE_NAMES}",
         rf"^\W*(?:the |an? )?{_NAMES}(?: {_SORT})?{_BE} (?:added|implemented|created|defined|exported)\b",
