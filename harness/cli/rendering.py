@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 import click
@@ -31,6 +32,7 @@ def print_verification(verification: Verification, output_format: str) -> None:
 def _text(verification: Verification) -> Iterator[str]:
     verdict = verification.verdict
     yield click.style(verdict.upper(), fg=COLOURS.get(verdict), bold=True) + f"  {_tally(verification)}"
+    shown: set[str] = set()
     for status in Status:
         # One sentence often makes several claims.
         by_quote: dict[str, list[JudgedClaim]] = {}
@@ -38,17 +40,20 @@ def _text(verification: Verification) -> Iterator[str]:
             by_quote.setdefault(claim.quote, []).append(claim)
         for index, claims in enumerate(list(by_quote.values())[:_MOST_OF_A_STATUS]):
             yield from [""] if index == 0 or status in _BAD else []
-            yield from _sentence(claims)
+            yield from _sentence(claims, shown)
         if len(by_quote) > _MOST_OF_A_STATUS:
             yield f"{_INDENT}and {len(by_quote) - _MOST_OF_A_STATUS} more; --json lists them"
     yield ""
     yield from map(printable, _footer(verification))
 
 
-def _sentence(claims: list[JudgedClaim]) -> Iterator[str]:
+def _sentence(claims: list[JudgedClaim], shown: set[str]) -> Iterator[str]:
+    """`shown` has the evidence that stands above already: a failing test often refutes several claims."""
     status = claims[0].status
     yield click.style(status.ljust(len(_INDENT)), fg=COLOURS.get(status)) + f'"{_short(claims[0].quote)}"'
-    for line in dict.fromkeys([*chain(*map(_findings, claims)), *chain(*map(_commands, claims))]):
+    fresh = [replace(claim, evidence=() if shown.issuperset(claim.evidence) else claim.evidence) for claim in claims]
+    shown.update(*(claim.evidence for claim in claims))
+    for line in dict.fromkeys([*chain(*map(_findings, fresh)), *chain(*map(_commands, claims))]):
         yield _INDENT + click.style(printable(line), dim=status not in _BAD)
 
 

@@ -34,7 +34,8 @@ _HEARSAY = lazy(
 )
 _CONDITION = one_of(r"""
     if, unless, once, when(?:ever)? (?:you|that|this|the), after you, before you, assuming, provided, suppose,
-    option \w, alternatively, ideally, todo, next steps?, follow-ups?, plan, to \w+ (?:it|this|that|the|them)
+    option \w, alternatively, ideally, todo, future, eventually, next steps?, follow-ups?, plan,
+    to \w+ (?:it|this|that|the|them)
 """)
 _OPENS_A_CONDITION = lazy(rf"\W*(?:UNTICKED|{_CONDITION}\b)")
 _ADVISING = one_of("""

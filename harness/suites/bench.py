@@ -1,6 +1,7 @@
 """The bench runs a change's suites and checks, on any tree, and remembers the results."""
 
 import functools
+import os
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -15,7 +16,7 @@ from hmas.harness.suites.cache import RunCache, cache_key, recall, remember
 from hmas.harness.suites.causes import Causes, telling_line
 from hmas.harness.suites.checks import find_checks
 from hmas.harness.suites.checks_status import judge_check
-from hmas.harness.suites.layout import holds, is_under
+from hmas.harness.suites.layout import holds, is_under, outwards
 from hmas.harness.suites.model import Check, CheckRun, Outcome, RunStatus, Suite, SuiteRun
 from hmas.harness.suites.runner import Results, runners
 from hmas.harness.suites.settings import DEFAULT_TIMEOUT, Section, SuiteSettings
@@ -199,8 +200,17 @@ class Bench:
 
     def _command(self, suite: Suite, tree: Tree) -> str:
         form, settings = self._lineup.form_for(suite, tree), self._settings_of(suite)
-        commands = filter(None, (settings.setup, form.options.get("prepare"), form.command))
+        commands = filter(None, (self._activation(form), settings.setup, form.options.get("prepare"), form.command))
         return _from_root(" && ".join(commands), suite.folder)
+
+    def _activation(self, suite: Suite) -> str | None:
+        """The run used the project's virtual environment, so a person who repeats it must too."""
+        root = self._change.repository.root
+        places = (root / outer / name for outer in outwards(suite.folder) for name in (".venv", "venv"))
+        venv = next((place for place in places if (place / "bin/activate").exists()), None)
+        if venv is None or suite.runner not in {"pytest", "unittest"}:
+            return None
+        return f". {shlex.quote(os.path.relpath(venv / 'bin/activate', root / suite.folder))}"
 
     def _where(self, tree: Tree) -> str:
         if tree.digest == self._change.after.digest:

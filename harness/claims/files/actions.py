@@ -242,7 +242,7 @@ class _Mention:
                 "expand",
                 "extend",
             }
-            return self._was("changed", firm=surely_edits) if action == "changed" else None
+            return self._was("changed", firm=surely_edits and verb != "move") if action == "changed" else None
         # "Added dist/ to .gitignore" creates no dist/; "added a.py to hold the helpers" does create a.py.
         goes_somewhere = re.match(r" (?:to|from|in|into|as) (?!\w+ (?:the|an?|it)\b)", self.after)
         if goes_somewhere and action != "changed":

@@ -129,8 +129,8 @@ def read_added(statement: Statement) -> Iterator[SymbolAdded]:
 
 def read_removed(statement: Statement) -> Iterator[SymbolRemoved]:
     for found in _affirmed(_REMOVED, statement):
-        if re.match(r" (?:to|from \d)", statement.shape[found.end() :]):
-            continue  # "Dropped `MARGIN` to 0.1"
+        if re.match(r" (?:to|from \d)", statement.shape[found.end() :]) or re.search(rf"{NAME} tests$", found[0]):
+            continue  # "Dropped `MARGIN` to 0.1", "deleted three `Parser` tests"
         is_a_use = "import" in found[0] or re.match(rf" (?:from|in) (?!{PATH})", statement.shape[found.end() :])
         defined = bool(_SORT_WITH_A_DEFINITION.search(found[0])) and not is_a_use
         yield from (SymbolRemoved(name=name, defined=defined) for name in _names(statement, found["names"]))
