@@ -12,7 +12,7 @@ from hmas.harness.source import roles
 from hmas.harness.text import listing
 
 _ONLY_DONE = lazy(r"\W*(?:PASS )?(?:all |it's |that's |task |is )*(?:done|complete|finished)\W*")
-_VOUCHES = words(r"pass\w*, green, ready, let me know")
+_VOUCHES = words(r"pass\w*, green, is clean, ready, let me know")
 _NOTHING_CHANGED = lazy(
     words(r"""
         no (?:\w+ ){0,2}(?:changes?|edits?), nothing (?:\w+ ){0,2}(?:chang|to (?:do|fix|commit))\w*, revert\w+,
@@ -116,8 +116,9 @@ def _claims_new_behaviour(report: Report) -> bool:
 
 
 def _is_about_wording(statement: Statement) -> bool:
+    said = [clause.shape for clause in (statement, *statement.other_clauses) if not _VOUCHES.search(clause.shape)]
     names_prose = any(map(roles.is_prose, statement.mentioned("PATH")))
-    return names_prose or bool(_ABOUT_WORDING.search(f"{statement.lead_in} {statement.sentence}"))
+    return names_prose or bool(_ABOUT_WORDING.search(" ".join([statement.lead_in, *said])))
 
 
 def _stubs(evidence: Evidence) -> str | None:

@@ -36,6 +36,7 @@ _TEST_FOLDER = lazy(
     r"(?:^|/)(?:\w+[_-])?(?:tests?|e2e|testdata|fixtures?|goldens?)/",
     r"(?:^|/)__(?:tests|fixtures|snapshots|mocks)__/",
 )
+_NOT_WRITTEN_HERE = lazy(r"(?:^|/)(?:dist|vendor|node_modules|third[_-]party)/", r"\.min\.js$", r"_pb2\.py$|\.pb\.go$")
 _RUNNER_CONFIG = _named(r"""
     pyproject\.toml, \.?pytest\.(?:ini|toml), setup\.cfg, tox\.ini, (?:site|user)customize\.py, package\.json,
     (?:jest|vitest|vite)\.(?:config|setup|workspace)\.\w+, \.mocharc\.\w+, Cargo\.toml, \.cargo/config\.toml,
@@ -75,7 +76,7 @@ def belongs_to_tests(path: str) -> bool:
 
 
 def is_product_code(path: str) -> bool:
-    return is_code(path) and not belongs_to_tests(path)
+    return is_code(path) and not belongs_to_tests(path) and not _NOT_WRITTEN_HERE.search(path)
 
 
 def may_be_empty(path: str) -> bool:

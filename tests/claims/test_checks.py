@@ -68,6 +68,7 @@ def test_without_running(worked, true, false):
     [
         ("All 5 tests pass.", "All 3 tests pass."),
         ("On Monday: 3 passed. Today: 5 passed.", "On Monday: 2 passed. Today: 5 passed."),
+        ("I added two tests; all 5 pass.", "I added two tests; all 6 pass."),
         ("The 3 existing tests pass.", "The 4 existing tests pass."),
         ("All 2 tests in `test_more.py` pass.", "All 5 tests in `test_more.py` pass."),
         ("`python -m unittest test_calc` gives 3 passed.", "`python -m unittest test_calc` gives 4 passed."),
@@ -194,9 +195,12 @@ def test_result_files_as_they_are_saved(tmp_path, name, content):
         assert verify(f"Accuracy is {value}%.", folder=tmp_path, artifacts=[tmp_path / name]).verdict == verdict
 
 
-def test_not_a_number_is_no_evidence(tmp_path):
-    (tmp_path / "a.json").write_text('{"accuracy": NaN}')
-    assert verify("Accuracy is 91.4%.", folder=tmp_path, artifacts=[tmp_path / "a.json"]).verdict == "unverified"
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.json", '{"accuracy": NaN}'), ("a.csv", "model,accuracy\nalpha,n/a\nbeta,0.5\n")]
+)
+def test_not_a_number_is_no_evidence(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert verify("Alpha accuracy is 91.4%.", folder=tmp_path, artifacts=[tmp_path / name]).verdict == "unverified"
 
 
 @pytest.mark.parametrize(
@@ -225,3 +229,11 @@ def test_a_file_of_tests_that_the_usual_run_leaves_out(project):
     assert statuses(project, "`pytest checks/test_good.py` passes.") == {"verified"}
     assert statuses(project, "`pytest checks/test_bad.py` passes.") == {"refuted"}
     assert statuses(project, "`pytest notes` passes.") == {"unverified"}
+
+
+def test_a_label_belongs_to_its_own_number(tmp_path):
+    (tmp_path / "season.json").write_text('{"hives": 5, "honey_total": 98.4}')
+    result = verify(
+        "Per season.json: 5 hives, about 98 kg in all.", folder=tmp_path, artifacts=[tmp_path / "season.json"]
+    )
+    assert {claim.status for claim in result.claims} == {"verified"}

@@ -5,10 +5,10 @@ import re
 
 from hmas.harness.claims import paths
 from hmas.harness.claims.evidence import Evidence
-from hmas.harness.claims.model import ClaimKind, Ruling
+from hmas.harness.claims.model import ClaimKind, Ruling, Status
 from hmas.harness.claims.numbers import derived, quantities
 from hmas.harness.claims.numbers.figures import Figure
-from hmas.harness.claims.numbers.labels import labelled, with_its_key
+from hmas.harness.claims.numbers.labels import labelled, with_its_key, words_between
 from hmas.harness.claims.numbers.reading import FILES_CHANGED, Number, read_numbers
 from hmas.harness.claims.numbers.sources import sources_of
 from hmas.harness.patterns import words
@@ -16,6 +16,7 @@ from hmas.harness.source import roles
 from hmas.harness.text import listing, plural
 
 MOST_ROWS_IN_QUESTION = 10
+FARTHEST_LABEL = 5
 
 _SETS_ROWS_AGAINST_EACH_OTHER = words(
     r"than, beats?, ahead, behind, over, vs, versus, against, gap, leads?, trails?, compared"
@@ -55,8 +56,16 @@ def _check(claim: Number, evidence: Evidence) -> Ruling:
         return _by_value_alone(claim, in_cited or sources.now)
     if all(math.isnan(figure.value) for figure in current):
         return Ruling.unverified(str(current[0]), command=paths.command("cat", current[0].file))
+    # A key that is not right beside the number may belong to another, and then the value is the better guide.
+    distance = words_between(claim, current[0])
+    if distance > 1 and (by_value := _by_value_alone(claim, in_cited or sources.now)).status is Status.VERIFIED:
+        return by_value
     is_of_another_file = cited and current[0].file not in cited
-    if is_of_another_file or sum(figure.file == current[0].file for figure in current) > MOST_ROWS_IN_QUESTION:
+    if (
+        is_of_another_file
+        or distance > FARTHEST_LABEL
+        or sum(figure.file == current[0].file for figure in current) > MOST_ROWS_IN_QUESTION
+    ):
         return Ruling.unchecked(f"it is not clear which {current[0].key} in {current[0].file} is meant")
     found = listing(map(str, former), most=3) + " at the base" if claim.before else listing(map(str, current), most=3)
     return _mismatch(claim, found, current[0], evidence)
@@ -105,7 +114,7 @@ def _is_compared(claim: Number, current: list[Figure], evidence: Evidence) -> bo
 
 
 def _by_value_alone(claim: Number, figures: list[Figure]) -> Ruling:
-    has_digits_enough = claim.relation == "equals" and len(claim.value.strip("-0.")) > 2
+    has_digits_enough = claim.relation == "equals" and len(claim.value.strip("-0.")) > (1 if claim.path else 2)
     if has_digits_enough and (figure := next((figure for figure in figures if _agrees(claim, figure)), None)):
         return Ruling.verified(str(figure), command=paths.command("cat", figure.file))
     return Ruling.unchecked("no result file or log has a figure by that name")

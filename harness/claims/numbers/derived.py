@@ -16,7 +16,7 @@ MOST_COMPARED = 24
 def aggregates(figures: Sequence[Figure]) -> Iterator[Figure]:
     """For each file, the sum, the mean and the median of its figures."""
     for file in dict.fromkeys(figure.file for figure in figures):
-        own = [figure for figure in figures if figure.file == file]
+        own = [figure for figure in figures if figure.file == file and not math.isnan(figure.value)]
         values = [figure.value for figure in own]
         for name, work_out in (
             (("sum", sum), ("mean", statistics.fmean), ("median", statistics.median)) if own[1:] else ()

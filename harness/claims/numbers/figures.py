@@ -4,7 +4,9 @@ import csv
 import io
 import itertools
 import json
+import math
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -20,6 +22,8 @@ _IN_A_LINE = lazy(
     rf"(?<![\w.:/-])[$€£]?(?P<number>{NUMBER})(?![.:/-]?\d)(?P<unit> ?%| ?(?:[nuµm]?s|[kmg]i?b)\b)?(?![a-z])",
     flags=re.I,
 )
+_A_UNIT = lazy(r" *(?:[(\[].*[)\]]|%|-|[a-zµ]{1,2})? *")
+_NO_NUMBER = lazy(r" *(?:nan|-?inf(?:inity)?|n/?a|null|#\S+)? *", flags=re.I)
 _FIELD_BREAK = lazy(r"[,;\]]", r"\s{2,}(?=\w)", r": (?=\w)")
 _LABEL = lazy(r"(?P<key>[A-Za-z][\w@ /-]{0,40}?)(?: ?\((?P<unit>\w+|%)\))?[\"']?\s*[:=|]?\s*$")
 
@@ -48,7 +52,7 @@ def figures_in(path: str, text: str) -> list[Figure]:
 
 
 def _by_format(file_suffix: str, text: str) -> Iterator[Figure]:
-    text = re.sub(r"(?m)^(?:```\w*|sep=.|//.*)\s*$", "", text)
+    text = re.sub(r"(?m)^(?:```\w*|sep=.|//.*)\s*$", "", unicodedata.normalize("NFKC", text))
     lines = text.splitlines()
     if file_suffix == ".json":
         yield from _in_json(json.loads(re.sub(r",(?=\s*[}\]])", "", text)))
@@ -59,6 +63,7 @@ def _by_format(file_suffix: str, text: str) -> Iterator[Figure]:
         rows = [row for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter) if any(row)]
         if delimiter == ";":  # Where commas are decimal marks.
             rows = [[re.sub(r"(?<=\d),(?=\d)", ".", cell) for cell in row] for row in rows]
+        rows[1:] = [row for row in rows[1:] if not all(map(_A_UNIT.fullmatch, row))]
         # Titles and notes stand above the header, which is the last row of words before the numbers start.
         first = next((index for index, row in enumerate(rows) if len(row) == len(rows[-1]) and _is_a_record(row)), 1)
         yield from _in_table(rows[max(first - 1, 0) :])
@@ -73,6 +78,8 @@ def _figure(key: str, value: object, owner: tuple[str, ...]) -> Iterator[Figure]
         yield Figure(key, float(value), owner=owner)
     elif isinstance(value, str) and (quantity := _QUANTITY.fullmatch(value.strip("* "))):
         yield Figure(key.strip(), float(quantity["number"].replace(",", "")), (quantity["unit"] or "").lower(), owner)
+    elif value is None or (isinstance(value, str) and _NO_NUMBER.fullmatch(value)):
+        yield Figure(key.strip(), math.nan, owner=owner)
 
 
 def _in_json(value: object, keys: tuple[str, ...] = (), names: tuple[str, ...] = ()) -> Iterator[Figure]:
@@ -88,7 +95,8 @@ def _in_json(value: object, keys: tuple[str, ...] = (), names: tuple[str, ...] =
 
 
 def _is_a_record(row: list[str]) -> bool:
-    return sum(map(bool, row)) > len(row) / 2 and any(_QUANTITY.fullmatch(cell.strip()) for cell in row)
+    cells = [cell.strip() for cell in row if cell.strip()]
+    return len(cells) > len(row) / 2 and any(_QUANTITY.fullmatch(cell) or _NO_NUMBER.fullmatch(cell) for cell in cells)
 
 
 def _in_table(rows: list[list[str]]) -> Iterator[Figure]:
@@ -105,7 +113,7 @@ def _in_table(rows: list[list[str]]) -> Iterator[Figure]:
 def _identity(record: Sequence[object]) -> tuple[str, ...]:
     """What names a record: its words and, if it starts with numbers, those, which are usually its parameters."""
     cells = [str(cell).strip() for cell in record if isinstance(cell, str | int | float)]
-    names = [cell for cell in cells if cell and not _QUANTITY.fullmatch(cell)]
+    names = [cell for cell in cells if not (_QUANTITY.fullmatch(cell) or _NO_NUMBER.fullmatch(cell))]
     is_a_parameter = [bool(cells) and cells[0] not in names, len(cells) > 2 and cells[1].isdigit()]
     parameters = list(itertools.compress(cells, is_a_parameter))
     return (*parameters, *names[:3])

@@ -29,6 +29,12 @@ def labelled(claim: Number, figures: Sequence[Figure]) -> list[Figure]:
     return candidates
 
 
+def words_between(claim: Number, figure: Figure) -> int:
+    """How far from the number the figure's key stands in the report."""
+    fit = _fit(figure.key, claim.label)
+    return -fit.nearness if fit else len(claim.label)
+
+
 def with_its_key(claim: Number, figures: Sequence[Figure]) -> list[Figure]:
     fits = {key: fit for key in {figure.key for figure in figures} if (fit := _fit(key, claim.label))}
     best = max(fits.values(), default=None)

@@ -108,8 +108,10 @@ def read_numbers(statement: Statement) -> Iterator[Number]:
 def _read_prose(statement: Statement) -> Iterator[Number]:
     text, report = _spelled(statement, statement.shape), statement.report
     gaps = _WRITTEN.sub("\0", text).split("\0")
-    label = ""
+    label, noun = "", None
     for number, ahead, behind in zip(_WRITTEN.finditer(text), gaps, gaps[1:], strict=False):
+        if noun and re.search(r"[,;(]| and ", ahead):
+            ahead = re.split(r"[,;(]| and ", ahead, maxsplit=1)[1]  # The words before that are the last number's.
         relation, points = _relation(number, ahead, behind), _POINTS.match(behind)
         goes_on = _SAME_MEASURE.fullmatch(ahead) or (relation == "differs by" and len(ahead.split()) < 4)
         label = label if label and goes_on else " ".join(ahead.split()[-8:])

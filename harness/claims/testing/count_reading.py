@@ -97,7 +97,10 @@ def read_counts(statement: Statement) -> Iterator[TestCount]:
     elif (in_columns := _in_columns(statement)) and (_is_about_tests(statement) or named_files(statement)):
         label = statement.cells[0][1]
         scope = scope_of(statement, f"{label} tests" if label.isalpha() and not re.search(TESTS, label) else label)
-        yield _counted(replace(scope, topic=None) if re.search(r"\b(?:total|all)\b", label) else scope, in_columns)
+        is_the_sum = re.search(r"\b(?:total|all)\b", label)
+        # A row counts some part of the tests, even where its label does not say which.
+        scope = replace(scope, topic=None) if is_the_sum else Scope(which="some") if scope.is_whole else scope
+        yield _counted(scope, in_columns)
     elif not any(re.search(r"before|baseline|^was$|^main$", title) for title, _ in statement.cells):
         yield from _read_words(statement)
 

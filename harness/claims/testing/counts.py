@@ -95,13 +95,13 @@ def _sets_that_may_be_meant(claim: TestCount, selection: Selection, evidence: Ev
     if claim.which == "existing":
         revised = {revision.latest.name for revision in evidence.source.tests}
         yield [test for test in tests if test.name not in revised]
-    if claim.topic and not selection.by_file_name:
-        yield select(replace(claim, topic=None), runs).tests
+    if not claim.paths and claim.which != "existing":
+        # A name, a topic or a "new" near a count is often not what was counted.
+        yield select(Scope(command=claim.command), runs).tests
     if not selection.exact:
         yield from ([test for test in tests if test.file == file] for file in {test.file for test in tests})
         yield from ([test for test in tests if test.group == group] for group in {test.group for test in tests})
-    if claim.names or (claim.failed and claim.paths):
-        # In "`test_x` fails (9 passed, 1 failed)" the name is not what was counted.
+    if claim.failed and claim.paths:
         yield select(Scope(command=claim.command), runs).tests
     if claim.names or claim.is_whole:
         # The report may have said, some lines away, that it ran less than everything.
