@@ -29,6 +29,7 @@ _IDIOMS = (
     ("new", "brand[ -]new, fresh, additional, extra", r"(?= (?:\w+ )?(?:tests?|specs?|helpers?|functions?)\b)"),
     ("is", "(?:came|comes?) (?:back|up|out)", r"(?= (?:all )?(?:green|clean|ok)\b)"),
     ("see", "you'll find, you will find, you can find", ""),
+    ("nothing uncommitted", "nothing (?:is )?left (?:lying around |over |behind )?in the (?:working )?tree", ""),
     ("committed", "checked (?:it|them|everything) in", ""),
     ("committed", "checked in", r"(?= as| on|\W*$)"),
 )

@@ -9,7 +9,7 @@ from hmas.harness.source.outline import Definition
 # These patterns are for tokens joined by spaces.
 _STRING = lazy(r"""[a-zA-Z#]{0,3}("{3}|'{3}|["'`])(.*)\1#*""", flags=re.S)
 _NUMBER = lazy(r"\d[\d_]*(\.\d*)?([eE][-+]?\d+)?", r"\.\d+")
-_NOT_DONE = r"(?i:not[ _]?(yet )?implemented|unimplemented|to ?do|stub)"
+_NOT_DONE = r"(?i:not[ _]?(yet )?implemented|not (written|done|built) yet|unimplemented|coming soon|to ?do|stub)"
 _GIVES_UP = lazy(
     r"raise NotImplementedError\b.*",
     r"(todo|unimplemented) ! \(.*\)",

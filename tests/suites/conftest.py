@@ -74,7 +74,7 @@ def needs(monkeypatch):
     def needs(*tools):
         for tool in tools:
             # Go is seldom on PATH after its own installer or goenv.
-            for folder in ("/usr/local/go/bin", "/opt/goenv/bin"):
+            for folder in ("/usr/local/go/bin",):
                 if not shutil.which(tool) and Path(folder, tool).exists():
                     monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
             if not shutil.which(tool):

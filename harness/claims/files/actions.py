@@ -112,7 +112,9 @@ _A_LIST_OF_SOMETHING_ELSE = words(r"""
 """)
 _MADE = one_of("new, added, created, wrote, written, (?:re)?generated, saved, produced, deliverables")
 _A_LIST_OF_WHOLE_FILES = lazy(rf"\b(?:(?P<made>{_MADE})|deleted|removed)(?: \w+){{0,2}}\W*$")
-_A_LIST_OF_CHANGES = lazy(r"\b(?:chang|modif|updat|edit|touch|what i did)", _A_LIST_OF_WHOLE_FILES.pattern)
+_A_LIST_OF_CHANGES = lazy(
+    r"\b(?:chang|modif|updat|edit|touch|what i did|what happened)", _A_LIST_OF_WHOLE_FILES.pattern
+)
 _THE_WHOLE_FILE = lazy(rf"(?:(?P<made>new|added|created)|deleted|removed)(?: {_FILE})?(?:\W*$|[:,;)]| [(-])")
 
 

@@ -11,6 +11,7 @@ from hmas.harness.report.vocabulary import stems
 
 _FILLER = set(stems(" ".join(["the of a per n num count value avg is in to at final", *UNITS])))
 _SYNONYMS = {"averag": "mean", "avg": "mean", "maximum": "max", "minimum": "min", "percentil": "p"}
+_SYNONYMS |= {"longest": "max", "highest": "max", "shortest": "min", "lowest": "min"}
 _ABBREVIATIONS = {"acc", "val", "prec", "std", "temp", "err", "vol", "ret"}
 
 

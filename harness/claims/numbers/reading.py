@@ -11,7 +11,7 @@ from hmas.harness.claims.numbers.quantities import UNITS
 from hmas.harness.patterns import lazy, one_of, words
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Report, Statement
-from hmas.harness.report.vocabulary import NEGATION
+from hmas.harness.report.vocabulary import NEGATION, without_asides
 from hmas.harness.source import roles
 
 Relation = Literal["equals", "above", "below", "differs by"]
@@ -165,7 +165,7 @@ def _read_row(statement: Statement) -> Iterator[Number]:
             is_former = _COLUMN_OF_FORMER_VALUES.search(f"{title} {first}") or cell[number.end() :].startswith(" ->")
             if len(cell) - len(number[0]) < 16:  # A longer cell is a remark that happens to hold a number.
                 yield Number(
-                    label=f"{caption} {first} # {title}".strip(),
+                    label=f"{caption} {first} # {without_asides(title)}".strip(),
                     value=number["value"].replace(",", ""),
                     unit=number["unit"] or number["currency"] or unit_in_the_title,
                     path=_cited_file(statement),
