@@ -73,7 +73,7 @@ def tree():
 def needs(monkeypatch):
     def needs(*tools):
         for tool in tools:
-            # Go is seldom on PATH after its own installer or goenv.
+            # Go is seldom on PATH after its own installer.
             for folder in ("/usr/local/go/bin",):
                 if not shutil.which(tool) and Path(folder, tool).exists():
                     monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
