@@ -1,6 +1,5 @@
 """Configuration: the project's `hmas.toml` over the personal file. Plugins define the sections."""
 
-import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hmas.harness.errors import ConfigError
+from hmas.harness.folders import user_folder
 from hmas.harness.git.change import Change
 from hmas.harness.plugins import registered
 from hmas.harness.text import MEGABYTE, read_text
@@ -32,7 +32,7 @@ class Config:
 def load_config(change: Change | None = None, *, personal: Path | None = None) -> Config:
     """The rules for judging `change`. They come from its base, so that the judged cannot edit the judge."""
     files = {}
-    personal_file = personal or _personal_file()
+    personal_file = personal or user_folder("config") / "config.toml"
     if personal or personal_file.exists():
         files[str(personal_file)] = read_text(personal_file, what="configuration", limit=MEGABYTE)
     is_edited = change is not None and PROJECT_FILE in change.files
@@ -67,10 +67,6 @@ def parse_config(files: Mapping[str, str]) -> dict[str, Any]:
     if problems:
         raise ConfigError("\n  ".join(["The configuration needs mending:", *problems]))
     return {name: _validate(name, value) for name, value in merged.items()}
-
-
-def _personal_file() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "hmas", "config.toml")
 
 
 def _validate(name: str, value: object) -> Any:

@@ -8,11 +8,11 @@ from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.model import ClaimKind, Ruling
 from hmas.harness.patterns import lazy, words
 from hmas.harness.report.statements import Statement
-from hmas.harness.report.vocabulary import COMMAND, MENTION, OPENING, PATH, list_of
+from hmas.harness.report.vocabulary import CODE, COMMAND, MENTION, OPENING, PATH, list_of
 from hmas.harness.source.roles import basename, is_code
 from hmas.harness.transcripts.model import Transcript
 
-_RAN = lazy(rf"{OPENING}(?:ran|re-?ran|executed):? (?:the )?({list_of(f'(?:{COMMAND}|{PATH}|CODE[0-9]+)')})")
+_RAN = lazy(rf"{OPENING}(?:ran|re-?ran|executed):? (?:the )?({list_of(f'(?:{COMMAND}|{PATH}|{CODE})')})")
 _QUERIED = lazy(rf"{OPENING}(?:queried|ran (?:an?|the) (?:\w+ )?query (?:on|against))\b(.*)")
 _ASKS_A_SOURCE = lazy(
     "sql|query|fetch|search|mcp_|https?://",

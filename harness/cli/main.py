@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from hmas.harness.errors import Exit, HmasError
+from hmas.harness.folders import user_folder
 from hmas.harness.plugins import registered
 
 _INTERRUPTED = 128 + signal.SIGINT
@@ -90,7 +91,7 @@ def _save_traceback() -> str:
 
     from hmas.harness.redaction import Redactor
 
-    log = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state", "hmas", "crash.log")
+    log = user_folder("state") / "crash.log"
     details = f"hmas {version('hmas')}, Python {sys.version}\n{sys.argv}\n\n{traceback.format_exc()}"
     try:
         log.parent.mkdir(parents=True, exist_ok=True)

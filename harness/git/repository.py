@@ -18,7 +18,6 @@ _QUIET_GIT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL
 class Commit:
     id: str
     author: str
-    committed_at: int
     message: str
 
     @property
@@ -94,9 +93,9 @@ class Repository:
         return self.ask("merge-base", "--is-ancestor", commit, descendant) is not None
 
     def log(self, *arguments: str) -> list[Commit]:
-        output = self.git("log", "-z", "--no-show-signature", "--format=%H%n%an%n%ct%n%B", *arguments, "--")
-        records = (record.split("\n", 3) for record in output.decode(errors="replace").split("\0")[:-1])
-        return [Commit(id, author, int(at), message) for id, author, at, message in records]
+        output = self.git("log", "-z", "--no-show-signature", "--format=%H%n%an%n%B", *arguments, "--")
+        records = (record.split("\n", 2) for record in output.decode(errors="replace").split("\0")[:-1])
+        return [Commit(*record) for record in records]
 
     def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
         output = self.git("cat-file", "--batch", stdin="".join(f"{id}\n" for id in set(ids)).encode())

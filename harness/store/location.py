@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from hmas.harness.folders import user_folder
 from hmas.harness.git.repository import Repository
 
 DATABASE = "hmas.db"
@@ -15,4 +16,4 @@ def store_folder(repository: Repository | None) -> Path:
         return Path(home).absolute()
     if repository:
         return repository.common_dir / "hmas"
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share", "hmas").absolute()
+    return user_folder("data")

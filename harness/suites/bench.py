@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from hmas.harness.config import Config
 from hmas.harness.git.change import Change
@@ -54,12 +54,6 @@ class Bench:
         self._confirmed: set[tuple[Suite, str, tuple[str, ...]]] = set()
         self._check_runs: dict[tuple[Check, str], CheckRun] = {}
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        """No snapshot outlives its run, so nothing is left to remove."""
-
     @property
     def suites(self) -> list[Suite]:
         return self._lineup.suites
@@ -86,10 +80,6 @@ class Bench:
     def is_due(self, suite: Suite) -> bool:
         settings = self._settings_of(suite)
         return not settings.paths or any(map(settings.watches, self._change.files))
-
-    def cached(self, suite: Suite, tree: Tree) -> SuiteRun | None:
-        """A result that is already known: from this bench, or a pass from an earlier one."""
-        return self._runs.get((suite, tree.digest, ())) or self._recall(suite, tree, ())
 
     def run(self, suite: Suite, tree: Tree, *, files: Sequence[str] = (), confirm: bool = True) -> SuiteRun:
         """`files` hints that only those test files matter. With `confirm`, a failure is run again to find flakes."""

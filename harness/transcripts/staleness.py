@@ -11,7 +11,8 @@ from hmas.harness.transcripts.model import Edit, Transcript
 from hmas.harness.transcripts.shell import Simple, join_path
 
 _PROSE = re.compile(
-    r"(?i)\.(?:md|markdown|rst|adoc)$|(?:^|/)(?:readme|licen[cs]e|changelog|changes|authors|notice|notes|todo)(?:\.txt)?$"
+    r"(?i)\.(?:md|markdown|rst|adoc)$"
+    r"|(?:^|/)(?:readme|licen[cs]e|changelog|changes|authors|notice|notes|todo)(?:\.txt)?$"
 )
 _BY_PRODUCT = re.compile(
     r"(?:^|/)(?:__pycache__|\.\w+_cache|\.git|\.claude|\.codex|htmlcov|\.coverage|\.DS_Store|\.gitignore)(?:/|$)"

@@ -56,9 +56,7 @@ def test_a_pass_is_cached_until_something_that_matters_changes(project, judged, 
 
     def is_cached():
         bench = judged(project, cache=cache)
-        known = bench.bench.cached(bench.suite, bench.after)
-        assert not bench.started
-        assert bench.now().cached is (known is not None)
+        assert bench.now().cached is (not bench.started)
         assert bench.now().tests[0].outcome is Outcome.PASSED
         return bench.now().cached
 

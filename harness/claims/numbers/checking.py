@@ -50,7 +50,7 @@ def _check(claim: Number, evidence: Evidence) -> Ruling:
         return Ruling.unchecked("the number only names a row")
     if _was_printed(claim, evidence):
         return Ruling.verified(f"a command in the transcript printed {claim.value}")
-    if not current and cited and "#" not in claim.label:
+    if not current and cited and claim.has_exact_label:
         return Ruling.unverified(f"{claim.path} has no figure called {claim.label}")
     if not current or (claim.before and not former):
         return _by_value_alone(claim, in_cited or sources.now)
@@ -127,7 +127,7 @@ def _was_printed(claim: Number, evidence: Evidence) -> bool:
 
 def _may_be_a_setting(claim: Number, evidence: Evidence) -> bool:
     """True for "raised the fee to 0.001": the number is in the edited code, and the results may predate it."""
-    if evidence.change_if_any is None or "#" not in claim.label:
+    if evidence.change_if_any is None or claim.has_exact_label:
         return False
     change = evidence.change
     edited = (

@@ -89,6 +89,11 @@ class Number:
     before: bool = False
     """The value is that at the base."""
 
+    @property
+    def has_exact_label(self) -> bool:
+        """True for a key that a program or a pasted file gave, and False for the words around a number."""
+        return "#" not in self.label
+
     def __post_init__(self) -> None:
         if not re.fullmatch(NUMBER, self.value) or "," in self.value:
             raise ValueError(f"value must be a number as it was written, such as '2.70', not {self.value!r}")

@@ -9,10 +9,12 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from hmas.harness.folders import user_folder
+
 
 def cache_folder(name: str) -> Path:
     """A folder of ours that may be deleted at any time. Sandboxes often leave only the temporary folder writable."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "hmas", name)
+    folder = user_folder("cache") / name
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         if os.access(folder, os.W_OK):

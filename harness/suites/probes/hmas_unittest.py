@@ -100,7 +100,11 @@ def _file_of(module: str) -> str:
 
 def main() -> None:
     recorder, proceed = _Recorder(), unittest.TestSuite.__call__
-    unittest.TestSuite.__call__ = lambda suite, result: recorder.run(suite, result, proceed)  # type: ignore[assignment,method-assign]
+
+    def recorded(suite: Any, result: Any) -> Any:
+        return recorder.run(suite, result, proceed)
+
+    unittest.TestSuite.__call__ = recorded  # type: ignore[assignment,method-assign]
     del sys.argv[0]
     if sys.argv[0] == "-m":
         del sys.argv[0]
