@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PACKAGES := harness invariants
+PACKAGES := harness healthcheck invariants
 
 .PHONY: install dev demo test lint
 

@@ -10,16 +10,25 @@ if TYPE_CHECKING:
     from hmas.harness.gates import Gate, GateResult, GateStatus, conjunction
     from hmas.harness.ladder.verification import Verdict, Verification
     from hmas.harness.ladder.verify import verify
+    from hmas.harness.monitoring.components import Component
+    from hmas.harness.monitoring.facts import Checkup, Fact, FactSource, Severity
+    from hmas.harness.monitoring.monitor import Monitor
     from hmas.harness.report.statements import Statement
 
 __all__ = [
+    "Checkup",
     "ClaimKind",
+    "Component",
     "Evidence",
+    "Fact",
+    "FactSource",
     "Gate",
     "GateResult",
     "GateStatus",
     "HmasError",
+    "Monitor",
     "Ruling",
+    "Severity",
     "Statement",
     "Status",
     "Verdict",
@@ -35,6 +44,9 @@ _HOMES = {
     "gates": ("Gate", "GateResult", "GateStatus", "conjunction"),
     "ladder.verification": ("Verdict", "Verification"),
     "ladder.verify": ("verify",),
+    "monitoring.components": ("Component",),
+    "monitoring.facts": ("Checkup", "Fact", "FactSource", "Severity"),
+    "monitoring.monitor": ("Monitor",),
     "report.statements": ("Statement",),
 }
 

@@ -4,13 +4,16 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from hmas.harness.errors import ConfigError
 from hmas.harness.folders import user_folder
-from hmas.harness.git.change import Change
 from hmas.harness.plugins import registered
+from hmas.harness.shapes import build
 from hmas.harness.text import MEGABYTE, read_text
+
+if TYPE_CHECKING:
+    from hmas.harness.git.change import Change
 
 PROJECT_FILE = "hmas.toml"
 
@@ -29,12 +32,9 @@ class Config:
         return section
 
 
-def load_config(change: Change | None = None, *, personal: Path | None = None) -> Config:
+def load_config(change: "Change | None" = None, *, personal: Path | None = None) -> Config:
     """The rules for judging `change`. They come from its base, so that the judged cannot edit the judge."""
-    files = {}
-    personal_file = personal or user_folder("config") / "config.toml"
-    if personal or personal_file.exists():
-        files[str(personal_file)] = read_text(personal_file, what="configuration", limit=MEGABYTE)
+    files = _personal_file(personal)
     is_edited = change is not None and PROJECT_FILE in change.files
     if change and PROJECT_FILE in change.before:
         try:
@@ -49,6 +49,19 @@ def load_config(change: Change | None = None, *, personal: Path | None = None) -
         sections.pop("store", None)  # A change must not be able to shrink the record.
         return Config(sections, (f"The base has no usable {PROJECT_FILE}; the new one was used.",))
     return Config(parse_config(files))
+
+
+def config_on_disk(root: Path, *, personal: Path | None = None) -> Config:
+    """The rules where no change is judged: those of the project at `root`, as they are now."""
+    files = _personal_file(personal)
+    if (root / PROJECT_FILE).exists():
+        files[PROJECT_FILE] = read_text(root / PROJECT_FILE, what="configuration", limit=MEGABYTE)
+    return Config(parse_config(files))
+
+
+def _personal_file(named: Path | None) -> dict[str, str]:
+    file = named or user_folder("config") / "config.toml"
+    return {str(file): read_text(file, what="configuration", limit=MEGABYTE)} if named or file.exists() else {}
 
 
 def parse_config(files: Mapping[str, str]) -> dict[str, Any]:
@@ -71,10 +84,7 @@ def parse_config(files: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _validate(name: str, value: object) -> Any:
-    # pydantic takes longer to import than a whole check takes without it, and most projects have no configuration.
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(registered("config_sections")[name].load()).validate_python(value)
+    return build(registered("config_sections")[name].load(), value)
 
 
 def _problems(name: str, value: object) -> Iterator[str]:

@@ -1,19 +1,16 @@
 """Small TOML files that HMAS writes, and that people review and edit."""
 
-import functools
 import json
 import re
 import tomllib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from hmas.harness.config import validation_problems
 from hmas.harness.errors import InputError
 from hmas.harness.git.tree import Tree
+from hmas.harness.shapes import build
 from hmas.harness.text import MEGABYTE, decode
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
 
 Shape = TypeVar("Shape")
 
@@ -45,17 +42,10 @@ def read_document(tree: Tree, path: str) -> dict[str, Any]:
 
 def validated(shape: type[Shape], values: Mapping[str, Any], *, origin: str) -> Shape:
     try:
-        instance: Shape = _adapter(cast(type, shape)).validate_python(values)
+        instance: Shape = build(shape, values)
     except ValueError as error:
         raise DocumentError(*(f"{origin}: {problem}" for problem in validation_problems(error))) from None
     return instance
-
-
-@functools.cache
-def _adapter(shape: type) -> "TypeAdapter[Any]":
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(shape)
 
 
 def toml_value(value: object) -> Any:

@@ -58,6 +58,21 @@ def register_approvals(register: Register) -> None:
 
 
 @hookspec
+def register_health_facts(register: Register) -> None:
+    """Add a `FactSource` to `hmas health`."""
+
+
+@hookspec
+def register_components(register: Register) -> None:
+    """Declare a part of the fleet that beats under this name. The reference is a `Component`."""
+
+
+@hookspec
+def register_agent_clients(register: Register) -> None:
+    """Add a `Client`: how one coding agent calls its hooks, and what it takes for an answer."""
+
+
+@hookspec
 def register_setup_steps(register: Register) -> None:
     """Add a `SetupStep` to `hmas init`."""
 

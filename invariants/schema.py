@@ -1,6 +1,6 @@
 """The invariants' tables. Stores made by these migrations exist: add to the list, and never edit it."""
 
-from hmas.harness.store.migrations import Migration, chained_table
+from hmas.harness.store.migrations import Migration, added_index, chained_table
 
 _OF_A_VERSION = {"invariant": str, "version": str, "worktree": str}
 
@@ -16,4 +16,5 @@ MIGRATIONS: list[Migration] = [
     chained_table("proofs", {**_OF_A_VERSION, "status": str, "payload": str}),
     chained_table("counter_examples", {"invariant": str, "test": str, "payload": str}, indexed=["invariant"]),
     chained_table("finding_events", {"finding": str, "event": str, "invariant": str, "worktree": str}),
+    added_index("invariant_results", "invariant", "worktree", "status"),
 ]

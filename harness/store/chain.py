@@ -4,13 +4,19 @@ import hashlib
 import json
 import math
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from hmas.harness.store.database import Database, Value
 
 GENESIS = "0" * 64
+
+Clock = Callable[[], datetime]
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,9 @@ class Appended:
     """The chain's hash with this record at its end."""
 
 
-def extend(database: Database, table: str, row: Mapping[str, Value], *, digests: Iterable[str] = ()) -> Appended:
+def extend(
+    database: Database, table: str, row: Mapping[str, Value], *, digests: Iterable[str] = (), clock: Clock = utc_now
+) -> Appended:
     """Insert a row and its link. The caller holds the write lock."""
     if table not in chained_tables(database):
         raise ValueError(f"{table!r} is not a chained table")
@@ -34,7 +42,7 @@ def extend(database: Database, table: str, row: Mapping[str, Value], *, digests:
             or (isinstance(value, float) and not math.isfinite(value))
         ):
             raise ValueError(f"{table}.{column} cannot be set to {value!r}")
-    stored = database.insert(table, {"at": timestamp(datetime.now(UTC)), **row})
+    stored = database.insert(table, {"at": timestamp(clock()), **row})
     last = database.run("SELECT hash FROM chain ORDER BY id DESC LIMIT 1")
     artifacts = " ".join(sorted(set(digests)))
     head = link_hash(last[0]["hash"] if last else GENESIS, table, stored, artifacts)

@@ -43,6 +43,13 @@ def added_column(table: str, name: str, kind: ColumnType) -> Migration:
     return add
 
 
+def added_index(table: str, *columns: str) -> Migration:
+    def add(db: "sqlite_utils.Database") -> None:
+        db.table(table).create_index(columns)
+
+    return add
+
+
 def make_append_only(db: "sqlite_utils.Database", table: str) -> None:
     # INSERT OR REPLACE deletes without firing DELETE triggers.
     replaces = f"WHEN EXISTS (SELECT 1 FROM {quoted(table)} WHERE id = NEW.id)"

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from hmas.harness.store.migrations import Migration, chained_table, make_append_only
+from hmas.harness.store.migrations import Migration, added_index, chained_table, make_append_only
 
 if TYPE_CHECKING:
     import sqlite_utils
@@ -47,4 +47,5 @@ MIGRATIONS: list[Migration] = [
         },
     ),
     chained_table("suite_runs", {"key": str, "worktree": str, "payload": str}, indexed=["key"]),
+    added_index("verifications", "worktree", "verdict"),
 ]

@@ -9,7 +9,7 @@ from typing import Self
 from hmas.harness.errors import StoreError
 from hmas.harness.store import chain, opening
 from hmas.harness.store.artifacts import Artifacts, digest_of
-from hmas.harness.store.chain import Appended
+from hmas.harness.store.chain import Appended, Clock, utc_now
 from hmas.harness.store.config import StoreConfig
 from hmas.harness.store.database import Database, Value
 from hmas.harness.store.location import ARTIFACTS, DATABASE
@@ -24,15 +24,16 @@ Record = tuple[str, Mapping[str, Value], Mapping[str, bytes]]
 class Store:
     """One connection, for one thread. Any failure of the file or the disk is a StoreError."""
 
-    def __init__(self, database: Database, config: StoreConfig) -> None:
+    def __init__(self, database: Database, config: StoreConfig, clock: Clock = utc_now) -> None:
         self.database = database
+        self.clock = clock
         self.artifacts = Artifacts(database.path.with_name(ARTIFACTS), database)
         self._cap = config.max_artifacts_mb * MEGABYTE
 
     @classmethod
-    def open(cls, folder: Path, *, config: StoreConfig | None = None) -> Self:
-        """Create and migrate the store, where that is needed."""
-        return cls(opening.for_writing(folder / DATABASE), config or StoreConfig())
+    def open(cls, folder: Path, *, config: StoreConfig | None = None, clock: Clock = utc_now) -> Self:
+        """Create and migrate the store, where that is needed. `clock` dates its records."""
+        return cls(opening.for_writing(folder / DATABASE), config or StoreConfig(), clock)
 
     @classmethod
     def open_for_reading(cls, folder: Path) -> Self:
@@ -53,14 +54,15 @@ class Store:
         return self.append_all([(table, row, artifacts)])[0]
 
     def append_all(self, records: Iterable[Record]) -> list[Appended]:
-        """Add all of the records or none, with one write to the disk."""
+        """Add all of the records or none, with one write to the disk. A generator runs under the write lock."""
         appended = []
         contents: dict[str, bytes] = {}
         with self.database.transaction(write=True):
             for table, row, artifacts in records:
                 digests = {column: digest_of(content) for column, content in artifacts.items()}
                 contents |= {digests[column]: content for column, content in artifacts.items()}
-                appended.append(chain.extend(self.database, table, {**row, **digests}, digests=digests.values()))
+                values = {**row, **digests}
+                appended.append(chain.extend(self.database, table, values, digests=digests.values(), clock=self.clock))
             for digest, content in contents.items():
                 self.artifacts.put(digest, content)
             sizes = {digest: len(content) for digest, content in contents.items()}

@@ -1,0 +1,1 @@
+"""Tell a person, once, what health has found."""

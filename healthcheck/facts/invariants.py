@@ -1,0 +1,3 @@
+from hmas.harness.monitoring.facts import FactSource
+
+source = FactSource(lambda checkup: ())

@@ -1,0 +1,1 @@
+"""HMAS inside a coding agent."""

@@ -1,0 +1,1 @@
+"""Standing orders that are enforced, and so cost no tokens."""

@@ -1,0 +1,1 @@
+"""Ask the things that a project depends on whether they are there."""

@@ -1,0 +1,1 @@
+"""What the probes add to HMAS."""
