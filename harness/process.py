@@ -66,6 +66,12 @@ def attend(command: Sequence[str], *, cwd: Path) -> int:
     return subprocess.run(command, cwd=cwd, env=project_environment(), check=False).returncode
 
 
+def detach(command: Sequence[str], *, cwd: Path) -> subprocess.Popen[bytes]:
+    """Start work of our own that outlives us, and holds none of our streams. Raises OSError if it cannot start."""
+    nothing = subprocess.DEVNULL
+    return subprocess.Popen(command, cwd=cwd, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True)
+
+
 def supervise(command: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Finished:
     """Run a project's code in exactly the environment `env`, and leave none of its processes behind."""
     marker = f"HMAS_RUN_{uuid.uuid4().hex}"
