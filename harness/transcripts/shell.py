@@ -3,23 +3,24 @@
 import itertools
 import posixpath
 import re
-import shlex
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from copy import copy
+from typing import NamedTuple
 
-from hmas.harness.transcripts.shell_words import Operator, Redirection, Token, tokens
+from hmas.harness.patterns import lazy
+from hmas.harness.transcripts.shell_words import Operator, Redirection, Token, Word, tokens
 from hmas.harness.transcripts.wrappers import Unwrapped, unwrap
 
 _MOST_DEPTH = 12
 _BLOCKS = {"(": ")", "{": "}", "if": "fi", "for": "done", "while": "done", "until": "done", "case": "esac"}
 _INNER_KEYWORDS = frozenset({"then", "else", "elif", "do"})
-_STATUS_VARIABLE = re.compile(r"\$\?|\$\{\?\}")
-_PIPE_STATUS_VARIABLE = re.compile(r"\$\{PIPESTATUS\[0\]\}|\$\{?pipestatus\[1\]\}?")
+_STATUS_VARIABLE = lazy(r"\$\?|\$\{\?\}")
+_PIPE_STATUS_VARIABLE = lazy(r"\$\{PIPESTATUS\[0\]\}|\$\{?pipestatus\[1\]\}?")
 
 
-@dataclass(frozen=True)
-class Simple:
+# No dataclasses: this module is imported before each of an agent's tool calls, and they take a millisecond apiece.
+class Simple(NamedTuple):
     """One program with its arguments, without wrappers such as `uv run`."""
 
     words: tuple[str, ...]
@@ -35,6 +36,12 @@ class Simple:
     is_filter: bool = False
     status_echo: str | None = None
     """A pattern that finds its exit status in the output, where the next command prints it."""
+    written: tuple[str, ...] = ()
+    """Its words with the assignments and wrappers before them."""
+    wrappers: tuple[tuple[str, ...], ...] = ()
+    """The commands that start it, nested shells included."""
+    substitutions: tuple[str, ...] = ()
+    """The lines in its `$(...)` and backticks, which run before it."""
 
     @property
     def program(self) -> str:
@@ -42,29 +49,46 @@ class Simple:
 
     @property
     def text(self) -> str:
+        import shlex
+
         return shlex.join(self.words)
 
 
-@dataclass
 class _Stage:
-    words: list[str] = field(default_factory=list)
-    redirections: list[Redirection] = field(default_factory=list)
-    opener: str = ""
-    body: "list[_Pipeline]" = field(default_factory=list)
+    def __init__(self) -> None:
+        self.words: list[str] = []
+        self.redirections: list[Redirection] = []
+        self.opener = ""
+        self.body: list[_Pipeline] = []
+
+    @property
+    def substitutions(self) -> tuple[str, ...]:
+        parts = (part for part in (*self.words, *self.redirections) if isinstance(part, Word | Redirection))
+        return tuple(line for part in parts for line in part.substitutions)
 
 
-@dataclass
-class _Pipeline:
+class _Pipeline(NamedTuple):
     stages: list[_Stage]
     then: str
     """The operator that follows it."""
 
 
-@dataclass
 class _Shell:
-    folder: str | None
-    pipefail: bool = False
-    errexit: bool = False
+    def __init__(self, folder: str | None) -> None:
+        self.folder = folder
+        self.previous: str | None = "$OLDPWD"
+        self.pushed: tuple[str | None, ...] = ()
+        self.pipefail = self.errexit = False
+
+    def move(self, words: tuple[str, ...]) -> None:
+        """Follow `cd`, `pushd` or `popd`."""
+        here, target = self.folder, words[-1] if len(words) > 1 else "~"
+        if words[0] == "popd":
+            self.folder, self.pushed = (*self.pushed, "$OLDPWD")[0], self.pushed[1:]
+        else:
+            self.folder = self.previous if target == "-" else join_path(here, target)
+            self.pushed = (here, *self.pushed) if words[0] == "pushd" else self.pushed
+        self.previous = here
 
     def set(self, options: tuple[str, ...]) -> None:
         for option, following in zip(options, (*options[1:], ""), strict=False):
@@ -101,8 +125,10 @@ def _parse(queue: deque[Token], closer: str, depth: int) -> list[_Pipeline]:
         if can_be_syntax and closer and token == closer:
             break
         if can_be_syntax and token in _BLOCKS and depth < _MOST_DEPTH:
-            stage.opener, stage.body = token, _parse(queue, _BLOCKS[token], depth + 1)
-            stage.words = []
+            body = _parse(queue, _BLOCKS[token], depth + 1)
+            is_array = bool(stage.words) and stage.words[-1].endswith("=")
+            if not is_array:
+                stage.opener, stage.body, stage.words = token, body, []
         elif not isinstance(token, Operator):
             if stage.words or token not in _INNER_KEYWORDS:
                 stage.words.append(token)
@@ -139,8 +165,7 @@ def _walk(pipelines: list[_Pipeline], shell: _Shell, depth: int) -> Iterator[Sim
             echo = _status_echo(following, _PIPE_STATUS_VARIABLE) if position == 0 else None
             echo = echo or (None if in_pipe else _status_echo(following, _STATUS_VARIABLE))
             for inner in _expand(stage, program, shell, depth):
-                yield replace(
-                    inner,
+                yield inner._replace(
                     hidden_by=inner.hidden_by or hidden,
                     filters=inner.filters + filters,
                     is_filter=inner.is_filter or position > 0,
@@ -176,25 +201,38 @@ def _expand(stage: _Stage, program: Unwrapped, shell: _Shell, depth: int) -> Ite
     script = _script(words, stdin) if depth < _MOST_DEPTH else None
     if stage.body or script is not None:
         if script is None:
-            body, inner = stage.body, replace(shell) if stage.opener == "(" else shell
+            body, inner = stage.body, copy(shell) if stage.opener == "(" else shell
         else:
             body, inner = _parse(deque(tokens(script)), "", depth + 1), _Shell(folder)
             inner.set(words[1:])
         branches = stage.opener not in ("", "(", "{")
         for simple in _walk(body, inner, depth + 1):
-            yield replace(simple, hidden_by=f"`{stage.opener}` hid its status") if branches else simple
+            yield simple._replace(
+                hidden_by=f"`{stage.opener}` hid its status" if branches else simple.hidden_by,
+                wrappers=(*program.wrappers, words, *simple.wrappers) if words else simple.wrappers,
+            )
         if writes:
             yield Simple((), writes, folder=folder)
         return
     if words[:1] == ("set",):
         shell.set(words[1:])
-    elif words[:1] in (("cd",), ("pushd",)):
-        shell.folder = join_path(shell.folder, words[-1] if len(words) > 1 else "~")
-    yield Simple(words, writes, stdin, folder)
+    elif words[:1] in (("cd",), ("pushd",), ("popd",)):
+        shell.move(words)
+    yield Simple(
+        words,
+        writes,
+        stdin,
+        folder,
+        written=tuple(stage.words),
+        wrappers=program.wrappers,
+        substitutions=stage.substitutions,
+    )
 
 
 def _script(words: tuple[str, ...], stdin: str) -> str | None:
     """The commands that a nested shell is given."""
+    if words[:1] == ("eval",):
+        return " ".join(words[1:])
     if words[:1] not in (("bash",), ("sh",), ("zsh",), ("dash",)):
         return None
     for option, following in itertools.pairwise(words[1:]):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _UV_OPTIONS = "--with --with-requirements --with-editable --python -p --extra --group --package --from --env-file"
 _CONDA_OPTIONS = "-n --name -p --prefix"
@@ -12,6 +12,7 @@ _FOLDER_OPTIONS = ("--directory", "--project", "--cwd", "--chdir", "-C")
 # Each wrapper, with those of its options that take a value.
 _WRAPPERS = {
     **dict.fromkeys(("!", "command", "exec", "nohup", "time", "bunx", "stdbuf", "xvfb-run", "cross-env"), ""),
+    **dict.fromkeys(("builtin", "setsid", "busybox"), ""),
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "rye run", "pipx run", "pixi run", "bundle exec"), ""),
     **dict.fromkeys(("uv run", "uvx", "uv tool run"), _UV_OPTIONS),
     **dict.fromkeys(("conda run", "mamba run", "micromamba run"), _CONDA_OPTIONS),
@@ -20,9 +21,10 @@ _WRAPPERS = {
     "coverage run": "--source --rcfile --include --omit",
     "env": "-u",
     "nice": "-n",
-    "sudo": "-u -g",
+    "sudo": "-u -g --user --group",
+    "doas": "-u",
     "timeout": "-k -s --signal --kill-after",
-    "xargs": "-n -P -I -L -d",
+    "xargs": "-n -P -I -L -d -a",
 }
 _FIRST_WORDS = frozenset(wrapper.split()[0] for wrapper in _WRAPPERS)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -30,28 +32,35 @@ _PYTHON = re.compile(r"python[\d.]*|pypy3?|py")
 _MOST_LAYERS = 20
 
 
-@dataclass(frozen=True)
-class Unwrapped:
+class Unwrapped(NamedTuple):
     words: tuple[str, ...]
     """The program is given without its folder, and any Python as `python`."""
     folder: str | None = None
+    wrappers: tuple[tuple[str, ...], ...] = ()
+    """The command as each wrapper got it, outermost first."""
+
+
+def program_name(word: str) -> str:
+    name = word.rpartition("/")[2].removesuffix(".exe")
+    return "python" if _PYTHON.fullmatch(name) else name
 
 
 def unwrap(given: Sequence[str]) -> Unwrapped:
     words, folder = list(given), None
+    wrappers = []
     for _ in range(_MOST_LAYERS):
         while words and _ASSIGNMENT.match(words[0]):
             del words[0]
         if not words:
             break
-        name = words[0].rpartition("/")[2].removesuffix(".exe")
-        words[0] = "python" if _PYTHON.fullmatch(name) else name
+        words[0] = program_name(words[0])
+        whole = tuple(words)
         if words[0] == "python":
             rest, _ = _after_options(words[1:], ("-W", "-X"), stop=("-m", "-c", "-"))
             if rest[:1] != ["-m"] or len(rest) < 2:
                 break
             words = rest[1:]
-        elif (wrapper := _wrapper(words)) and words[:2] != ["command", "-v"]:
+        elif (wrapper := _wrapper(words)) and words[:2] not in (["command", "-v"], ["command", "-V"]):
             rest = words[len(wrapper.split()) :]
             if wrapper.startswith("mise") and "--" in rest:
                 rest = rest[rest.index("--") :]
@@ -59,7 +68,8 @@ def unwrap(given: Sequence[str]) -> Unwrapped:
             words, folder = rest[1:] if wrapper == "timeout" else rest, named or folder
         else:
             break
-    return Unwrapped(tuple(words), folder)
+        wrappers.append(whole)
+    return Unwrapped(tuple(words), folder, tuple(wrappers))
 
 
 def _wrapper(words: list[str]) -> str | None:
