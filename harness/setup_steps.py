@@ -18,8 +18,17 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class Printout:
+    """Text that `hmas init` is to print, alone on standard output. Under `--json`, `document` is the value of `key`."""
+
+    key: str
+    text: str
+    document: object
+
+
+@dataclass(frozen=True)
 class SetupStep:
     """`plan` gets the `Repository` and its options by name, and writes nothing, so that bad input leaves no trace."""
 
-    plan: Callable[..., Iterable[Edit]]
+    plan: Callable[..., Iterable[Edit | Printout]]
     options: Sequence[click.Option] = ()

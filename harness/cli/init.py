@@ -1,5 +1,6 @@
 """`hmas init`."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from hmas.harness.config import PROJECT_FILE, parse_config
 from hmas.harness.git.repository import Repository
 from hmas.harness.git.tree import working_tree
 from hmas.harness.plugins import registered
-from hmas.harness.setup_steps import Edit, SetupStep
+from hmas.harness.setup_steps import Edit, Printout, SetupStep
 from hmas.harness.suites.discovery import find_suites
 from hmas.harness.suites.template import first_configuration
 from hmas.harness.text import MEGABYTE, read_text, write_whole
@@ -27,7 +28,9 @@ def init(*, output_format: str, **options: Any) -> None:
     is_new = not file.exists()
     sections = {} if is_new else parse_config({str(file): read_text(file, what="configuration", limit=MEGABYTE)})
     suites = find_suites(working_tree(repository), settings=sections.get("suites"))
-    edits = [edit for step in _STEPS for edit in _plan(step, repository, options)]
+    planned = [each for step in _STEPS for each in _plan(step, repository, options)]
+    edits = [each for each in planned if isinstance(each, Edit)]
+    printouts = [each for each in planned if isinstance(each, Printout)]
     if is_new:
         write_whole(file, first_configuration(suites))
     for edit in edits:
@@ -35,15 +38,20 @@ def init(*, output_format: str, **options: Any) -> None:
     if output_format == "json":
         found = [{"name": suite.name, "command": suite.command, "folder": suite.folder} for suite in suites]
         written = [{"file": edit.path, "purpose": edit.purpose, "advice": edit.advice} for edit in edits]
-        print_json({"file": str(file), "created": is_new, "suites": found, "written": written})
+        printed = {printout.key: printout.document for printout in printouts}
+        print_json({"file": str(file), "created": is_new, "suites": found, "written": written, **printed})
         return
-    click.echo(f"Wrote {file}" if is_new else f"{file} is already there, and is valid.")
+    say = functools.partial(click.echo, err=bool(printouts))
+    say(f"Wrote {file}" if is_new else f"{file} is already there, and is valid.")
     for suite in suites:
-        click.echo(printable(f"  {suite.name}: {suite.command}"))
+        say(printable(f"  {suite.name}: {suite.command}"))
     for edit in edits:
-        click.echo("\n  ".join([f"Wrote {edit.path}: {edit.purpose}", *edit.advice]))
-    click.echo("Next: hmas verify REPORT" if suites else f"No test suite was found. Name one in {PROJECT_FILE}.")
+        say("\n  ".join([f"Wrote {edit.path}: {edit.purpose}", *edit.advice]))
+    for printout in printouts:
+        click.echo(printout.text, nl=False)
+    if not printouts:
+        say("Next: hmas verify REPORT" if suites else f"No test suite was found. Name one in {PROJECT_FILE}.")
 
 
-def _plan(step: SetupStep, repository: Repository, options: dict[str, Any]) -> list[Edit]:
+def _plan(step: SetupStep, repository: Repository, options: dict[str, Any]) -> list[Edit | Printout]:
     return list(step.plan(repository, **{option.name: options[option.name] for option in step.options if option.name}))
