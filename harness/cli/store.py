@@ -1,32 +1,37 @@
-"""`hmas store`: find, check and trim the record."""
+"""`hmas store`: find, check, trim and back up the record."""
 
+import os
 import re
-from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
 
 import click
 
-from hmas.harness.cli.output import format_options, print_json, warn
+from hmas.harness.cli.output import format_options, personal_config, print_json, warn
+from hmas.harness.cli.progress import progress_line
+from hmas.harness.config import config_on_disk
+from hmas.harness.durations import parse_duration
 from hmas.harness.errors import Exit
 from hmas.harness.git.repository import Repository
 from hmas.harness.store import trim
 from hmas.harness.store.audit import audit
+from hmas.harness.store.backups.archive import Manifest
+from hmas.harness.store.backups.backup import back_up
+from hmas.harness.store.backups.restore import Restored, find_backup, rehearse, restore
+from hmas.harness.store.backups.settings import BackupSettings
+from hmas.harness.store.backups.shelf import usual_folder
 from hmas.harness.store.location import ARTIFACTS, DATABASE, store_folder
+from hmas.harness.store.sizes import parse_size, size_text
 from hmas.harness.store.store import Store
 from hmas.harness.text import MEGABYTE, listing, plural, read_text
-
-_SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
-_BYTES = {"B": 1, "KB": 1024, "MB": MEGABYTE, "GB": 1024 * MEGABYTE}
-_CENTURY = 36525 * _SECONDS["d"]
 
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be removed, and remove nothing.")
 
 
 @click.group(epilog="Example: hmas store verify")
 def store() -> None:
-    """Find, check and trim the record."""
+    """Find, check, trim and back up the record."""
 
 
 @store.command(epilog='Example: sqlite3 "$(hmas store path)" .tables')
@@ -66,20 +71,24 @@ def verify(head: str | None, output_format: str) -> None:
         raise SystemExit(Exit.FAILED)
 
 
+def _age(written: str) -> timedelta:
+    # Whoever means months would lose every artifact.
+    if re.fullmatch(r"[\d.\s]+m", written.strip()):
+        raise ValueError(f"{written!r} could be minutes or months: write min, or give days")
+    return timedelta() if written == "0" else parse_duration(written)
+
+
 @store.command(epilog="Example: hmas store prune --older-than 90d --max-size 200MB")
-@click.option("--older-than", metavar="AGE", help="Remove those last stored before this: 12h, 90d, 4w.")
-@click.option("--max-size", metavar="SIZE", help="Remove the oldest until this much is left: 500KB, 200MB, 1GB.")
+@click.option("--older-than", type=_age, metavar="AGE", help="Remove those last stored before this: 12h, 90d, 4w.")
+@click.option("--max-size", type=parse_size, metavar="SIZE", help="Remove the oldest until this much is left: 200MB.")
 @_dry_run_option
 @format_options()
-def prune(older_than: str | None, max_size: str | None, dry_run: bool, output_format: str) -> None:
+def prune(older_than: timedelta | None, max_size: int | None, dry_run: bool, output_format: str) -> None:
     """Remove old artifacts. Their records stay, and the chain stays whole."""
     if older_than is None and max_size is None:
         raise click.UsageError("Say what to remove, with --older-than, --max-size or both.")
-    seconds = _amount(older_than, _SECONDS, option="--older-than")
-    age = None if seconds is None else timedelta(seconds=min(seconds, _CENTURY))
-    size = _amount(max_size, _BYTES, option="--max-size")
     with _open_to_trim(dry_run=dry_run) as opened:
-        trimmed = trim.prune(opened, older_than=age, max_size=size, dry_run=dry_run)
+        trimmed = trim.prune(opened, older_than=older_than, max_size=max_size, dry_run=dry_run)
     if output_format == "json":
         print_json(asdict(trimmed))
     else:
@@ -113,6 +122,94 @@ def purge(names: tuple[str, ...], containing: str | None, dry_run: bool, output_
         click.echo(_describe(trimmed))
 
 
+@store.command(epilog="Example: hmas store backup /mnt/backups/")
+@click.argument("destination", metavar="[DEST]", required=False)
+@format_options()
+def backup(destination: str | None, output_format: str) -> None:
+    """Copy the store and its artifacts into one file, while others go on writing.
+
+    DEST is a folder, or a new file if its name has a suffix, such as .tar.gz. By default it is `folder` of [backups],
+    or else a folder in your XDG data folder. Exits 1 if the store is damaged or the file cannot be written.
+    """
+    place, keep = _usual_place() if destination is None else (_named(destination, "DEST"), None)
+    with progress_line() as show:
+        show("Backing up the store")
+        made = back_up(_folder(), place, as_file=destination is not None and _is_file(destination, place), keep=keep)
+    if made.not_recorded:
+        warn(f"The backup is not recorded, so `hmas health` will not know of it. {made.not_recorded}")
+    if output_format == "json":
+        extra = {"size": made.size, "pruned": list(map(str, made.pruned))}
+        print_json({"path": str(made.path), **_about(made.manifest), **extra})
+    else:
+        pruned = f" Removed {plural(len(made.pruned), 'older backup')}." if made.pruned else ""
+        click.echo(f"Backed up {_contents(made.manifest)} in {size_text(made.size)}.{pruned}")
+        click.echo(bytes(made.path))
+
+
+@store.command("restore", epilog="Example: hmas store restore --rehearse")
+@click.argument("named", metavar="[BACKUP]", required=False)
+@click.option("--rehearse", "is_rehearsal", is_flag=True, help="Restore into a scratch folder, and leave the store.")
+@format_options()
+def restore_command(named: str | None, is_rehearsal: bool, output_format: str) -> None:
+    """Verify a backup and put it in the place of the store, which is kept aside.
+
+    BACKUP is a file, or a folder for its newest; by default, the folder that `backup` writes to. Exits 1, and restores
+    nothing, if the backup is damaged.
+    """
+    folder = _folder()
+    place = _usual_place()[0] if named is None else _named(named, "BACKUP")
+    file = find_backup(place, folder, is_named=named is not None)
+    with progress_line() as show:
+        show("Restoring the backup")
+        done = (rehearse if is_rehearsal else restore)(file, folder)
+    if done.not_recorded:
+        warn(f"The rehearsal is not recorded. {done.not_recorded}")
+    if output_format == "json":
+        outcome = {"whole": done.problem is None, "problem": done.problem, "rehearsal": is_rehearsal}
+        replaced = done.replaced and str(done.replaced)
+        print_json({"path": str(done.path), **outcome, **_about(done.manifest), "replaced": replaced})
+    else:
+        click.echo(click.format_filename(_describe_restore(done, is_rehearsal=is_rehearsal)))
+    if done.problem:
+        raise SystemExit(Exit.FAILED)
+
+
+def _usual_place() -> tuple[Path, int]:
+    """The folder of the backups, and how many stay there."""
+    repository = Repository.find(Path.cwd())
+    config = config_on_disk(repository.root if repository else Path.cwd(), personal=personal_config())
+    settings = config.section("backups", BackupSettings())
+    return usual_folder(settings, store_folder(repository), repository), settings.keep
+
+
+def _named(written: str, argument: str) -> Path:
+    if written.strip() in {"", "-"}:
+        raise click.BadParameter("give the path of a file or a folder.", param_hint=argument)
+    return Path(os.path.expanduser(written))  # noqa: PTH111 - Path.expanduser raises for an unknown user.
+
+
+def _is_file(written: str, place: Path) -> bool:
+    return not place.is_dir() if place.exists() else bool(place.suffix) and not written.endswith(os.sep)
+
+
+def _about(manifest: Manifest | None) -> dict[str, object]:
+    return {key: getattr(manifest, key, None) for key in ("made_at", "store", "records", "artifacts", "head")}
+
+
+def _contents(manifest: Manifest) -> str:
+    return f"{plural(manifest.records, 'record')} and {plural(manifest.artifacts, 'artifact')}"
+
+
+def _describe_restore(done: Restored, *, is_rehearsal: bool) -> str:
+    if done.manifest is None:
+        return f"{done.path} is damaged. {done.problem}{'' if is_rehearsal else ' The store was left as it is.'}"
+    what = f"{_contents(done.manifest)} of {done.manifest.store}, as of {done.manifest.made_at[:19]}Z"
+    if is_rehearsal:
+        return f"{done.path} is whole: {what}."
+    kept = f"\nThe store that was there is kept in {done.replaced}" if done.replaced else ""
+    return f"Restored {what}, from {done.path}{kept}"
+
+
 def _folder() -> Path:
     return store_folder(Repository.find(Path.cwd()))
 
@@ -122,23 +219,7 @@ def _open_to_trim(*, dry_run: bool) -> Store:
     return Store.open_for_reading(folder) if dry_run or not (folder / DATABASE).exists() else Store.open(folder)
 
 
-def _amount(text: str | None, units: Mapping[str, int], *, option: str) -> int | None:
-    if text is None:
-        return None
-    if text == "0":
-        return 0
-    for unit, factor in units.items():
-        if match := re.fullmatch(rf"(\d{{1,12}}(?:\.\d+)?) ?{unit}", text, re.I):
-            return int(float(match[1]) * factor)
-    raise click.BadParameter(f"{text!r} is not a number followed by one of {', '.join(units)}.", param_hint=option)
-
-
 def _describe(trimmed: trim.Trimmed) -> str:
     verb = "Would remove" if trimmed.dry_run else "Removed"
-    removed = f"{plural(len(trimmed.removed), 'artifact')} ({_size(trimmed.removed_size)})"
-    return f"{verb} {removed}, leaving {_size(trimmed.kept_size)}."
-
-
-def _size(size: int) -> str:
-    unit = next((unit for unit in reversed(_BYTES) if size >= _BYTES[unit]), "B")
-    return f"{size / _BYTES[unit]:.4g} {unit}"
+    removed = f"{plural(len(trimmed.removed), 'artifact')} ({size_text(trimmed.removed_size)})"
+    return f"{verb} {removed}, leaving {size_text(trimmed.kept_size)}."

@@ -71,7 +71,7 @@ class Artifacts:
                 draft.replace(self.path(digest))
             finally:
                 draft.unlink(missing_ok=True)
-            _sync(self.folder)
+            sync(self.folder)
         self.database.run(
             "INSERT INTO artifacts VALUES (?, ?, ?) ON CONFLICT (digest) DO UPDATE SET stored_at = excluded.stored_at",
             [digest, len(content), chain.timestamp(datetime.now(UTC))],
@@ -120,8 +120,8 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

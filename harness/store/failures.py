@@ -15,7 +15,7 @@ LOCK_WAIT_SECONDS = 10.0
 Result = TypeVar("Result")
 
 LOCKED = "is locked", "Let the process that is writing to it finish, or stop it, and try again."
-DAMAGED = "is damaged", "Restore its folder from a backup, or move the folder aside to start a new store."
+DAMAGED = "is damaged", "Run `hmas store restore` if it has a backup, or move the folder aside to start a new store."
 READ_ONLY = "is read-only or not yours", "Check its permissions, or set HMAS_HOME to a folder that you can write."
 FULL = "has no room to grow", "Free some space on its disk, or set HMAS_HOME to a folder on another."
 _OTHER = (
@@ -38,9 +38,18 @@ _BY_ERRNO = {
 }
 
 
+class DamagedStoreError(StoreError):
+    """The file itself is at fault, not its disk or its permissions."""
+
+    def __init__(self, message: str, detail: object = None) -> None:
+        super().__init__(message)
+        self.detail = detail
+
+
 def failure(path: Path, kind: tuple[str, str], detail: object) -> StoreError:
     cause, mend = kind
-    return StoreError(f"{path}: the store {cause} ({detail}). {mend}")
+    message = f"{path}: the store {cause} ({detail}). {mend}"
+    return DamagedStoreError(message, detail) if kind == DAMAGED else StoreError(message)
 
 
 def kind_of(error: sqlite3.Error | OSError) -> tuple[str, str]:

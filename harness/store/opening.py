@@ -7,6 +7,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from hmas.harness.errors import NewerStoreError
@@ -55,9 +56,7 @@ def for_reading(path: Path) -> Database:
 def _create(path: Path) -> None:
     """Stamp a new file and rename it into place, so that an empty hmas.db is always damage, never a new store."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        patiently(lambda: fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
+    with lock_against_creation(path.parent) as folder:
         if path.exists():
             return
         draft = _beside(path, ".new")
@@ -71,8 +70,17 @@ def _create(path: Path) -> None:
             )
         draft.replace(path)
         os.fsync(folder)
+
+
+@contextlib.contextmanager
+def lock_against_creation(folder: Path) -> Iterator[int]:
+    """Gives the folder's descriptor."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        patiently(lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB))
+        yield descriptor
     finally:
-        os.close(folder)
+        os.close(descriptor)
 
 
 def _check_format(database: Database) -> None:
@@ -96,6 +104,18 @@ def connect_to_read(path: Path) -> sqlite3.Connection:
             if kind_of(error) in {LOCKED, DAMAGED}:
                 raise
     return patiently(lambda: _unlocked_copy(path))
+
+
+def connect_to_overwrite(path: Path) -> sqlite3.Connection:
+    """Migrates nothing, since the tables may be damaged. A store from a newer version is still refused."""
+    with contextlib.ExitStack() as on_failure:
+        database = Database(path, on_failure.enter_context(contextlib.closing(_connect(path, "mode=rw"))))
+        _check_format(database)
+        is_up_to_date(database)
+        database.run("PRAGMA synchronous = FULL")
+        database.run("PRAGMA fullfsync = ON")
+        on_failure.pop_all()
+        return database.connection
 
 
 def _unlocked_copy(path: Path) -> sqlite3.Connection:

@@ -48,4 +48,9 @@ MIGRATIONS: list[Migration] = [
     ),
     chained_table("suite_runs", {"key": str, "worktree": str, "payload": str}, indexed=["key"]),
     added_index("verifications", "worktree", "verdict"),
+    chained_table(
+        "backups",
+        {"event": str, "status": str, "path": str, "size": int, "made_at": str, "head": str, "problem": str},
+    ),
+    added_index("backups", "event", "status"),
 ]

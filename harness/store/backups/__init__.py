@@ -1,0 +1,1 @@
+"""Copy the store into one file, and bring it back."""
