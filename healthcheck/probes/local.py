@@ -1,0 +1,101 @@
+"""Probes of this machine. Each returns what is wrong, or None."""
+
+import contextlib
+import glob
+import os
+import re
+import shutil
+import stat
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from hmas.harness.durations import span
+from hmas.harness.monitoring.facts import Checkup
+from hmas.harness.process import Finished, project_environment, supervise
+from hmas.harness.store.sizes import size_text
+from hmas.harness.text import MEGABYTE, plural
+from hmas.healthcheck.probes.settings import Probe
+
+_GPU_QUERY = ("nvidia-smi", "--query-gpu=index,memory.free,memory.total", "--format=csv,noheader,nounits")
+# Memory is in MiB, or is a note such as [N/A]. Warnings can stand between the rows.
+_GPU_ROW = re.compile(r"^\d+, *([^,\n]+), *([^,\n]+?)\s*$", re.M)
+_CLOCK_SKEW = timedelta(hours=1)
+
+
+def command(probe: Probe, checkup: Checkup) -> str | None:
+    return _failure(_run(("/bin/sh", "-c", probe.target), probe, checkup), "the command", line=-1)
+
+
+def file(probe: Probe, checkup: Checkup) -> str | None:
+    if not (found := dict(_matching_files(_expanded(probe.target), checkup.folder))):
+        return f"there is no file at {probe.target}"
+    least = 1 if probe.min_size is None else probe.min_size
+    # A file that is still being written does not hide a good one before it.
+    name = max(found, key=lambda name: (found[name].st_size >= least, found[name].st_mtime))
+    if found[name].st_size < least:
+        return f"{name} has {size_text(found[name].st_size)}, under the min_size of {size_text(least)}"
+    age = checkup.now - datetime.fromtimestamp(found[name].st_mtime, UTC)
+    if probe.max_age and age > probe.max_age:
+        too_small = any(other.st_mtime > found[name].st_mtime for other in found.values())
+        newer = ", and the newer files are under min_size" if too_small else ""
+        return f"{name} was {span(age)} old, over the max_age of {span(probe.max_age)}{newer}"
+    if probe.max_age and -age > max(probe.max_age, _CLOCK_SKEW):
+        return f"{name} is dated {span(age)} ahead of this clock, so its age is not known"
+    return None
+
+
+def disk(probe: Probe, checkup: Checkup) -> str | None:
+    usage = shutil.disk_usage(checkup.folder / _expanded(probe.target))
+    # As df does, leave out the blocks that only root may use.
+    total = usage.used + usage.free
+    if usage.free and usage.free >= probe.least_free(total):
+        return None
+    free = f"{size_text(usage.free)} free ({usage.free / (total or 1):.1%})"
+    return f"the disk of {probe.target} has {free}, under the min_free of {probe.min_free}"
+
+
+def gpu(probe: Probe, checkup: Checkup) -> str | None:
+    if not shutil.which(_GPU_QUERY[0]):
+        return "nvidia-smi is not on PATH, so NVIDIA's driver seems not to be installed"
+    finished = _run(_GPU_QUERY, probe, checkup)
+    if failure := _failure(finished, "nvidia-smi", line=0):
+        return failure
+    rows, needed = _GPU_ROW.findall(finished.output), int(probe.gpu or 1)
+    if len(rows) < needed:
+        return f"nvidia-smi lists {plural(len(rows), 'GPU')}, not {needed}"
+    if probe.min_free is None:
+        return None
+    known = [(int(free) * MEGABYTE, int(total) * MEGABYTE) for free, total in rows if (free + total).isdecimal()]
+    if (roomy := sum(free >= probe.least_free(total) for free, total in known)) >= needed:
+        return None
+    amounts = ", ".join(size_text(int(free) * MEGABYTE) if free.isdecimal() else free for free, _ in rows)
+    return f"it needs {plural(needed, 'GPU')} with {probe.min_free} free, and found {roomy} (free: {amounts})"
+
+
+def _run(arguments: tuple[str, ...], probe: Probe, checkup: Checkup) -> Finished:
+    return supervise(arguments, cwd=checkup.folder, env=project_environment(), timeout=probe.timeout)
+
+
+def _failure(finished: Finished, what: str, *, line: int) -> str | None:
+    """`line` picks the line of the output that is likeliest to give the cause."""
+    if (status := finished.exit_status) == 0:
+        return None
+    if status is None:
+        return finished.problem
+    ending = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+    lines = finished.output.strip().splitlines()
+    return f"{what} {ending}: {lines[line].strip()}" if lines else f"{what} {ending}"
+
+
+def _matching_files(pattern: str, root: Path) -> Iterator[tuple[str, os.stat_result]]:
+    # Path.glob takes no absolute pattern. A real name may hold brackets.
+    names = [pattern] if (root / pattern).exists() else glob.iglob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
+    for name in names:
+        with contextlib.suppress(FileNotFoundError):
+            if stat.S_ISREG((status := (root / name).stat()).st_mode):
+                yield name, status
+
+
+def _expanded(path: str) -> str:
+    return os.path.expanduser(path)  # noqa: PTH111
