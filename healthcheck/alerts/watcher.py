@@ -16,9 +16,11 @@ from hmas.harness.redaction import Redactor
 from hmas.harness.store.chain import Clock, utc_now
 from hmas.harness.store.config import StoreConfig
 from hmas.harness.store.location import store_folder
+from hmas.harness.store.store import Store
 from hmas.harness.suites.environment.locks import first_free, label
 from hmas.healthcheck.alerts.breakdown import RECOVERED, Breakdown
 from hmas.healthcheck.alerts.delivery import Delivery, Outcome
+from hmas.healthcheck.alerts.facts import DELIVERY_FAILED
 from hmas.healthcheck.alerts.receivers import Receiver, receivers_of, usable_receivers
 from hmas.healthcheck.alerts.settings import COMPONENT, AlertSettings, each_url
 from hmas.healthcheck.examination import examine
@@ -37,7 +39,7 @@ class BusyError(Exception):
 class Round:
     at: str
     facts: tuple[Fact, ...]
-    deliveries: tuple[Outcome, ...]
+    deliveries: tuple[Outcome, ...] = ()
 
 
 class Watcher:
@@ -82,14 +84,7 @@ class Watcher:
             monitor.beat(COMPONENT)
             health = examine(site, refresh=self._refresh)
             facts = tuple(replace(f, text=self._hidden(f.text), command=self._hidden(f.command)) for f in health.facts)
-            outcomes = []
-            for receiver in self.receivers:
-                with self._lock("watch"), replace(site) as checkup:
-                    recovery = [RECOVERED] if self._breakdown.told_at(receiver) else []
-                    outcomes.append(Delivery(checkup, monitor.store, receiver).run(facts, recovery))
-                    if outcomes[-1].messages:
-                        self._breakdown.forget(receiver)
-        return Round(health.at, facts, tuple(outcomes))
+            return self._deliver(site, monitor.store, Round(health.at, facts))
 
     def report(self, error: Exception) -> str:
         """Put a round's failure in the error stream, and tell whoever can be told. Returns its cause."""
@@ -111,6 +106,19 @@ class Watcher:
         """This worktree is no longer watched, and silence is no fault. Another round undoes it."""
         with self._bare.monitor() as monitor:
             monitor.store.append("watch_rounds", {"worktree": self._bare.worktree, "receivers": "{}"})
+
+    def _deliver(self, site: Checkup, store: Store, done: Round) -> Round:
+        """Receivers that were failing go first, so that the others are not told of a failure that is over."""
+        failures = {fact.subject: fact for fact in done.facts if fact.kind == DELIVERY_FAILED}
+        for receiver in sorted(self.receivers, key=lambda receiver: receiver.label not in failures):
+            with self._lock("watch"), replace(site) as checkup:
+                recovery = [RECOVERED] if self._breakdown.told_at(receiver) else []
+                outcome = Delivery(checkup, store, receiver).run(done.facts, recovery)
+                if outcome.messages:
+                    self._breakdown.forget(receiver)
+            mended = None if outcome.error else failures.get(receiver.label)
+            done = Round(done.at, tuple(fact for fact in done.facts if fact is not mended), (*done.deliveries, outcome))
+        return done
 
     @contextlib.contextmanager
     def _lock(self, name: str) -> Iterator[None]:

@@ -247,6 +247,13 @@ def test_one_receiver_being_down_costs_the_other_nothing(site, inbox, new_inbox)
     assert [line[:13] for line in other.take()] == ["Cleared: json"]
 
 
+def test_nobody_is_told_of_a_failure_that_is_over(site, inbox, new_inbox):
+    other, site.facts = new_inbox(), [error()]
+    for inbox.status in (500, 200, 200):
+        site.round(other, inbox)
+    assert (len(inbox.take()), len(other.take())) == (1, 1)
+
+
 def test_receivers_that_were_down_together_hear_nothing_of_each_other(site, inbox, new_inbox):
     other, site.facts = new_inbox(), [error()]
     for inbox.status in (500, 500, 200, 200):
