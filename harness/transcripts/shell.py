@@ -12,6 +12,9 @@ from hmas.harness.patterns import lazy
 from hmas.harness.transcripts.shell_words import Operator, Redirection, Token, Word, tokens
 from hmas.harness.transcripts.wrappers import Unwrapped, unwrap
 
+LOOP = "for-each"
+"""The program of a `for` loop's first line."""
+
 _MOST_DEPTH = 12
 _BLOCKS = {"(": ")", "{": "}", "if": "fi", "for": "done", "while": "done", "until": "done", "case": "esac"}
 _INNER_KEYWORDS = frozenset({"then", "else", "elif", "do"})
@@ -121,10 +124,12 @@ def _parse(queue: deque[Token], closer: str, depth: int) -> list[_Pipeline]:
         if isinstance(token, Redirection):
             stage.redirections.append(token)
             continue
-        can_be_syntax = isinstance(token, Operator) or not stage.words
+        can_be_syntax = isinstance(token, Operator) or stage.words[:1] in ([], ["function"])
         if can_be_syntax and closer and token == closer:
             break
         if can_be_syntax and token in _BLOCKS and depth < _MOST_DEPTH:
+            if token == "for":  # So that the loop's variable is not read as a program.
+                queue.appendleft(Word(LOOP))
             body = _parse(queue, _BLOCKS[token], depth + 1)
             is_array = bool(stage.words) and stage.words[-1].endswith("=")
             if not is_array:
@@ -134,6 +139,8 @@ def _parse(queue: deque[Token], closer: str, depth: int) -> list[_Pipeline]:
                 stage.words.append(token)
         elif token in ("|", "|&"):
             stages.append(_Stage())
+        elif token == ")" and closer == "esac":  # A branch's patterns.
+            stages = [_Stage()]
         elif token != "\n" or stage.words or stage.redirections or stage.body:
             end_pipeline(token if token in ("&&", "||", "&") else ";")
     end_pipeline(";")
@@ -194,7 +201,8 @@ def _hiders(pipelines: list[_Pipeline]) -> list[str | None]:
 
 
 def _expand(stage: _Stage, program: Unwrapped, shell: _Shell, depth: int) -> Iterator[Simple]:
-    writes = tuple(redirection.target for redirection in stage.redirections if redirection.writes)
+    compares = stage.words[:1] == ["[["]
+    writes = tuple(redirection.target for redirection in stage.redirections if redirection.writes and not compares)
     stdin = "".join(redirection.body for redirection in stage.redirections)
     folder = join_path(shell.folder, program.folder) if program.folder else shell.folder
     words = program.words
@@ -238,7 +246,8 @@ def _script(words: tuple[str, ...], stdin: str) -> str | None:
     for option, following in itertools.pairwise(words[1:]):
         if re.fullmatch(r"-[a-z]*c[a-z]*", option):
             return following
-    return stdin or None
+    runs_a_file = "-s" not in words and any(word.endswith(".sh") for word in words[1:])
+    return None if runs_a_file else stdin or None
 
 
 def _is_cd(pipeline: _Pipeline) -> bool:

@@ -20,6 +20,7 @@ _WRAPPERS = {
     **dict.fromkeys(("mise exec", "mise x", "hatch run"), ""),
     "coverage run": "--source --rcfile --include --omit",
     "env": "-u",
+    "hmas wrap": "--key",
     "nice": "-n",
     "sudo": "-u -g --user --group",
     "doas": "-u",
@@ -65,6 +66,8 @@ def unwrap(given: Sequence[str]) -> Unwrapped:
             if wrapper.startswith("mise") and "--" in rest:
                 rest = rest[rest.index("--") :]
             rest, named = _after_options(rest, _WRAPPERS[wrapper].split())
+            if wrapper == "hmas wrap":
+                rest, _ = _after_options(rest[1:], ["--key"])
             words, folder = rest[1:] if wrapper == "timeout" else rest, named or folder
         else:
             break

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hmas.harness.patterns import lazy
-from hmas.harness.transcripts.shell import Simple, simple_commands
+from hmas.harness.transcripts.shell import LOOP, Simple, simple_commands
 from hmas.harness.transcripts.shell_words import Word
 from hmas.harness.transcripts.wrappers import unwrap
 
@@ -67,6 +67,8 @@ class _Reader:
         self._root = str(root or _TOP_LEVEL)
         self._variables: dict[str, list[str]] = {}
         """A loop's variable has several values."""
+        self._left: str | None = None
+        """Where the last `cd $variable` started."""
 
     def read(self, line: str, folder: str | None, depth: int) -> Iterator[Simple]:
         for simple in simple_commands(line, folder=folder or "$OLDPWD"):
@@ -76,6 +78,8 @@ class _Reader:
                 for inner in _lines_run_by(command) if depth < _MOST_DEPTH else ():
                     yield from self.read(inner, command.folder, depth + 1)
                 self._remember(command)
+                if simple.program in ("cd", "pushd") and simple.words[-1].startswith("$"):
+                    self._left = command.folder
 
     def _variants(self, simple: Simple, start: str | None) -> Iterator[Simple]:
         text = " ".join([*simple.written, *simple.writes, simple.folder or ""])
@@ -93,6 +97,8 @@ class _Reader:
 
     def _filled(self, simple: Simple, values: dict[str, str], start: str | None) -> Simple:
         folder = self._fill(simple.folder or "", values, None)
+        if (simple.folder or "").startswith("$") and self._left:
+            folder = posixpath.join(self._left, folder)
         known_folder = folder if posixpath.isabs(folder) and not is_unknown(folder.removeprefix(start or "")) else None
         words, writes, written = (
             tuple(self._fill(word, values, known_folder) for word in group)
@@ -113,8 +119,8 @@ class _Reader:
         return filled
 
     def _remember(self, command: Simple) -> None:
-        if command.words[1:2] == ("in",):
-            self._variables[command.program] = expanded(command.words[2:], command.folder)
+        if command.program == LOOP and command.words[1:]:
+            self._variables[command.words[1]] = expanded(command.words[3:], command.folder)
         elif command.program == "read":
             self._variables |= {name: [] for name in command.words[1:]}
         elif not command.words or command.program in _DECLARATIONS:
@@ -124,7 +130,7 @@ class _Reader:
 
 
 def _lines_run_by(command: Simple) -> Iterator[str]:
-    yield from command.substitutions
+    yield from dict.fromkeys(command.substitutions)
     if command.filters and command.filters[0] in [(shell,) for shell in SHELLS]:
         if command.program == "cat":
             yield command.stdin

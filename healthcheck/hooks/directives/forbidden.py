@@ -1,5 +1,6 @@
 """Whether a command is one that a rule forbids."""
 
+import functools
 import itertools
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -45,6 +46,7 @@ def is_forbidden(command: Simple, rule: Rule) -> bool:
     )
 
 
+@functools.cache
 def _stages(pattern: str) -> list[list[str]]:
     groups = itertools.groupby(tokens(pattern), lambda token: isinstance(token, Operator))
     return [[word for word in group if isinstance(word, Word)] for is_pipe, group in groups if not is_pipe]
@@ -101,6 +103,8 @@ class _Call:
             options, self.operands = list(parsed.options), parsed.operands
             if name == "git push" and any(operand.startswith("+") for operand in self.operands):
                 options.append("--force")
+            if name == "git push":  # `HEAD:main` pushes to main.
+                self.operands += [operand.rpartition(":")[2].removeprefix("+") for operand in self.operands[1:]]
         else:
             options, self.operands = self._split()
         synonyms = _SYNONYMS.get(name, {})
@@ -116,8 +120,8 @@ class _Call:
                 operands += rest
             elif not word.startswith("-") or word == "-":
                 operands.append(word)
-            elif name[1:].isalnum() and not equals and self._program not in _ONE_DASH_OPTIONS:
-                options += (f"-{letter}" for letter in word[1:])
+            elif name[1:].removesuffix("*").isalnum() and not equals and self._program not in _ONE_DASH_OPTIONS:
+                options += (f"-{letter}" for letter in word[1:].removesuffix("*"))
             else:
                 options.append(name[1:] if self._program in _ONE_DASH_OPTIONS and name[1] == "-" else name)
                 operands += [value] if equals else []

@@ -17,8 +17,9 @@ from hmas.healthcheck.hooks.directives.changes import Change
 from hmas.healthcheck.hooks.directives.rules import Rule
 
 _MOST_ENTRIES = 5000
-# Tools fill these, and `*.lock` does not mean the lock files of what was installed.
-_DISPOSABLE = frozenset({"node_modules", "__pycache__", ".venv", "venv", ".tox", ".mypy_cache", ".pytest_cache"})
+# Tools fill these: `tests/` does not mean its caches, nor `*.lock` the lock files of what was installed.
+_CACHES = frozenset({"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"})
+_DISPOSABLE = _CACHES | {"node_modules", ".venv", "venv", ".tox"}
 
 
 class _Pattern:
@@ -43,6 +44,8 @@ class _Pattern:
     def covers(self, path: str, root: str, is_folder: bool) -> bool:
         """Whether it matches the path, or a folder above it."""
         for names in self._relative(path, root):
+            if _CACHES.intersection(names).difference(self._names):
+                continue
             for depth, reached in enumerate(self._progress(names)):
                 if len(self._names) in reached and (depth < len(names) or is_folder or not self._only_folders):
                     return True
@@ -96,7 +99,8 @@ class Protection:
         """A protected path that the change would touch, and the rule that protects it."""
         for path in spellings(change):
             is_folder = posixpath.isdir(path) or (change.contents is not None and not posixpath.isfile(change.contents))
-            if rule := self._rule(path, is_folder):
+            is_only_searched = change.named and change.contents and posixpath.isdir(path)
+            if not is_only_searched and (rule := self._rule(path, is_folder)):
                 return path, rule
             # Removing another worktree whole is tidying up.
             if change.contents and (path == self._root or path not in self._worktrees):
@@ -105,8 +109,11 @@ class Protection:
                         return inner, rule
         return None
 
+    def _root_of(self, path: str) -> str:
+        return next((tree for tree in self._worktrees if _below(path, tree) is not None), self._root)
+
     def _rule(self, path: str, is_folder: bool) -> Rule | None:
-        root = next((tree for tree in self._worktrees if _below(path, tree) is not None), self._root)
+        root = self._root_of(path)
         for patterns in self._lists:
             last = next((pattern for pattern in patterns if pattern.covers(path, root, is_folder)), None)
             if last and not last.lifts:
@@ -117,7 +124,7 @@ class Protection:
         """What changes under `path`, nearest first, as far down as a pattern could reach."""
         if not change.contents or (posixpath.islink(change.contents) and not change.follows_link):
             return
-        root = next((tree for tree in self._worktrees if _below(path, tree) is not None), self._root)
+        root = self._root_of(path)
         patterns = [pattern for patterns in self._lists for pattern in patterns if not pattern.lifts]
         waiting, left = deque([(path, change.contents)]), _MOST_ENTRIES
         while waiting and left > 0:
@@ -128,8 +135,6 @@ class Protection:
                 for _, entry in zip(range(left), entries, strict=False):
                     inner, is_folder = posixpath.join(folder, entry.name), entry.is_dir(follow_symlinks=False)
                     left -= 1
-                    if change.named and entry.name in _DISPOSABLE:
-                        continue
                     if fnmatchcase(entry.name, change.named or "*"):
                         yield inner, is_folder
                     if is_folder and (inner == self._root or inner not in self._worktrees):
