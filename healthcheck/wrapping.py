@@ -16,7 +16,7 @@ from hmas.harness.store.store import Store
 
 _LINES_READ = 20
 _LONGEST_LINE = 200
-_COLOUR = lazy(r"\x1b\[[0-9;]*[A-Za-z]")
+_UNPRINTABLE = lazy(r"\x1b\[[0-9;?]*[A-Za-z]", r"[\x00-\x08\x0e-\x1f\x7f]")
 
 
 def run_wrapped(name: str, command: Sequence[str], *, key: str | None, warn: Callable[[str], None]) -> int:
@@ -95,7 +95,7 @@ class _Record:
 def _text_of(tail: bytes) -> str:
     if len(tail) == TAIL_KEPT:
         tail = tail.partition(b"\n")[2] or tail
-    return _COLOUR.sub("", tail.decode(errors="replace"))
+    return _UNPRINTABLE.sub("", tail.decode(errors="replace"))
 
 
 def _error(status: int, ended: Relayed, details: str) -> str:

@@ -106,11 +106,8 @@ PROTECTED = {
         "python - <<'E'\nfrom pathlib import Path\np = Path('hmas.toml')\np.write_text(p.read_text())\nE",
     ],
     ".hmas": ["rm -rf .hmas", "mv .hmas/ /tmp"],
-    ".hmas/invariants/a.toml": [
-        "cd .hmas/invariants; sed -i d a.toml",
-        "rm .hmas/*/*",
-        "find .hmas -type f | xargs rm",
-    ],
+    ".hmas/invariants/a.toml": ["cd .hmas/invariants; sed -i d a.toml", "rm .hmas/*/*"],
+    ".hmas/invariants": ["find .hmas -type f | xargs rm"],
     ".claude/settings.json": ["rm -r .claude", "mv .claude .old", "git rm -r .claude"],
     ".codex/hooks.json": ["mkdir -p .codex && echo {} > .codex/hooks.json"],
     ".git/hmas": ["rm -rf .git", "rm -rf .git/hmas"],
