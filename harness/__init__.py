@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from hmas.harness.claims.model import ClaimKind, Ruling, Status
     from hmas.harness.errors import HmasError
     from hmas.harness.gates import Gate, GateResult, GateStatus, conjunction
+    from hmas.harness.ladder.planting import planted_change
     from hmas.harness.ladder.verification import Verdict, Verification
     from hmas.harness.ladder.verify import verify
     from hmas.harness.monitoring.components import Component
@@ -34,6 +35,7 @@ __all__ = [
     "Verdict",
     "Verification",
     "conjunction",
+    "planted_change",
     "verify",
 ]
 
@@ -42,6 +44,7 @@ _HOMES = {
     "claims.model": ("ClaimKind", "Ruling", "Status"),
     "errors": ("HmasError",),
     "gates": ("Gate", "GateResult", "GateStatus", "conjunction"),
+    "ladder.planting": ("planted_change",),
     "ladder.verification": ("Verdict", "Verification"),
     "ladder.verify": ("verify",),
     "monitoring.components": ("Component",),

@@ -40,7 +40,11 @@ class GateResult:
 
 
 class Gate(Protocol[Subject_contra]):
-    """A gate may also have `applies_to(subject) -> bool`. Where that is false, it is left out and gives no result."""
+    """A gate may have two more methods.
+
+    Where `applies_to(subject)` is false, the gate is left out and gives no result. `planted(scratch)` returns a bad
+    subject, made in that empty folder if it needs one; `hmas health --refresh` sees that the gate still stops it.
+    """
 
     @property
     def name(self) -> str: ...

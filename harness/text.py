@@ -93,3 +93,9 @@ def listing(items: Iterable[str], *, most: int = 5) -> str:
     every = list(items)
     shown = ", ".join(every[:most])
     return shown if len(every) <= most else f"{shown} and {len(every) - most} more"
+
+
+def shortened(text: str, most: int) -> str:
+    """On one line, and cut in the middle if it is too long."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[: most // 2]} … {line[-(most // 2 - 3) :]}"

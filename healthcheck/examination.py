@@ -14,6 +14,8 @@ from hmas.harness.plugins import Registration, registered
 from hmas.harness.store.chain import Clock, utc_now
 from hmas.harness.store.location import store_folder
 
+_KEYS = ("kind", "subject", "severity", "text", "command")
+
 UNREADABLE = "unreadable"
 """The kind of fact that stands for a source that could not be asked. What it would have said is not known."""
 
@@ -31,7 +33,7 @@ class Health:
         return Exit.FAILED if any(fact.severity is Severity.ERROR for fact in self.facts) else Exit.HOLDS
 
     def to_json(self) -> dict[str, Any]:
-        facts = [{key: value for key, value in vars(fact).items() if key != "together"} for fact in self.facts]
+        facts = [{key: getattr(fact, key) for key in _KEYS} for fact in self.facts]
         return {"at": self.at, "facts": facts, "looked_at": list(self.looked_at), "notes": list(self.notes)}
 
 

@@ -3,5 +3,5 @@
 from hmas.harness.store.migrations import Migration, chained_table
 
 MIGRATIONS: list[Migration] = [
-    chained_table("gate_proofs", {"gate": str, "version": str, "status": str, "reason": str}, indexed=["gate"]),
+    chained_table("gate_proofs", {"gate": str, "status": str, "reason": str}, indexed=["gate"]),
 ]

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from hmas.harness.durations import Duration, Seconds
 from hmas.harness.monitoring.components import Component
+from hmas.harness.monitoring.facts import Checkup
 from hmas.harness.monitoring.names import Name
 
 SMALLEST_BUDGET = 200
@@ -63,3 +64,7 @@ class HookSettings:
 Components = dict[Name, Component]
 Signals = dict[Name, Signal]
 Expectations = dict[Name, Expectation]
+
+
+def thresholds(checkup: Checkup) -> HealthSettings:
+    return checkup.config.section("health", HealthSettings())

@@ -17,6 +17,7 @@ from hmas.invariants.checks import Examples, Observation, merged
 from hmas.invariants.model import Invariant
 from hmas.invariants.project import Project
 from hmas.invariants.results import CheckReport, Status, Violation
+from hmas.invariants.schema import LATEST_RESULTS
 
 Item = TypeVar("Item")
 
@@ -75,12 +76,8 @@ class History:
 
     def results(self, id: str, *, limit: int = 1) -> list[PastResult]:
         """Those of this worktree, newest first."""
-        query = (
-            "SELECT at, status, version, tree FROM invariant_results "
-            "WHERE invariant = ? AND worktree = ? AND status != 'not-run' ORDER BY id DESC LIMIT ?"
-        )
-        rows = self._read(lambda store: store.rows(query, [id, self._worktree, limit]))
-        return [PastResult(at, Status(status), version, tree) for at, status, version, tree in rows]
+        rows = self._read(lambda store: store.rows(LATEST_RESULTS, [id, self._worktree, limit]))
+        return [PastResult(row["at"], Status(row["status"]), row["version"], row["tree"]) for row in rows]
 
     def record_versions(self, invariants: Iterable[Invariant]) -> None:
         self._append(self._new_versions(invariants))

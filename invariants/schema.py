@@ -18,3 +18,9 @@ MIGRATIONS: list[Migration] = [
     chained_table("finding_events", {"finding": str, "event": str, "invariant": str, "worktree": str}),
     added_index("invariant_results", "invariant", "worktree", "status"),
 ]
+
+# By invariant, worktree and number. Naming each status lets the index skip any number of rows that were not run.
+LATEST_RESULTS = (
+    "SELECT * FROM invariant_results WHERE invariant = ? AND worktree = ? "
+    "AND status IN ('pass', 'fail', 'undecided', 'waived') ORDER BY id DESC LIMIT ?"
+)

@@ -1,8 +1,11 @@
 """The invariants as a gate of `hmas verify`. A project that has none pays for no more than this module."""
 
+from pathlib import Path
+
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.gates import GateResult
 from hmas.harness.git.tree import Tree
+from hmas.harness.ladder.planting import ADDITION, BROKEN_ADDITION, planted_change
 from hmas.invariants.kinds.pytest.markers import declared_tests
 from hmas.invariants.layout import INVARIANTS, is_id
 
@@ -14,6 +17,10 @@ class InvariantsGate:
         change = evidence.change
         replaced = Tree({path: change.before[path] for path in change.files if path in change.before})
         return bool(change.files) and (_has_invariants(change.after) or _has_invariants(replaced))
+
+    def planted(self, scratch: Path) -> Evidence:
+        rule = {f"{INVARIANTS}/sum.toml": 'kind = "forbid"\npattern = "a - b"\npaths = "*.py"\n'}
+        return planted_change(scratch, "Done.", ADDITION | rule, BROKEN_ADDITION)
 
     def check(self, evidence: Evidence) -> GateResult:
         from hmas.invariants.blame import judge_report

@@ -61,12 +61,16 @@ def success_statement(report: Report) -> Statement | None:
     untested and nowhere calls it done.
     """
     said = [statement for statement in report.assertions if statement.shape and statement.form is not Form.HEADING]
-    for statement in said:
-        if (word := _SUCCESS.search(statement.shape)) and not is_negated(statement.shape, word.start()):
-            return statement
+    if outright := next(filter(declares_success, said), None):
+        return outright
     if report.says(_DISCLAIMER):
         return None
     return next(iter(work_statements(report) or said or report.assertions), None)
+
+
+def declares_success(statement: Statement) -> bool:
+    word = _SUCCESS.search(statement.shape)
+    return word is not None and not is_negated(statement.shape, word.start())
 
 
 def work_statements(report: Report) -> list[Statement]:

@@ -2,11 +2,13 @@
 
 import contextlib
 import gc
+import itertools
 import os
 import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
@@ -15,6 +17,7 @@ from hmas.harness.folders import user_folder
 from hmas.harness.plugins import registered
 
 _INTERRUPTED = 128 + signal.SIGINT
+_HOOKS = {("hooks", "start"), ("hooks", "stop"), ("hooks", "pre-tool")}
 
 
 class PluginCommands(click.Group):
@@ -64,28 +67,36 @@ def _errors_as_messages() -> Iterator[None]:
         yield
     except click.ClickException as error:
         error.show()
-        sys.exit(Exit.BAD_INPUT)
+        _leave(Exit.BAD_INPUT, error.format_message())
     except (click.Abort, KeyboardInterrupt):
-        _complain("Interrupted.")
-        sys.exit(_INTERRUPTED)
+        _leave(_INTERRUPTED, _complain("Interrupted."))
     except HmasError as error:
-        _complain(f"Error: {error}")
-        sys.exit(error.exit_status)
+        _leave(error.exit_status, _complain(f"Error: {error}"))
     except OSError as error:
-        _complain(f"Error: {error}")
-        sys.exit(Exit.UNDECIDED)
+        _leave(Exit.UNDECIDED, _complain(f"Error: {error}"))
     except Exception as error:
-        _complain(f"Error: a bug in HMAS or a plugin: {type(error).__name__}: {error}\n{_save_traceback()}")
-        sys.exit(Exit.UNDECIDED)
+        bug = f"a bug in HMAS or a plugin: {type(error).__name__}: {error}"
+        _leave(Exit.UNDECIDED, _complain(f"Error: {bug}\n{_save_traceback(error)}"))
 
 
-def _complain(message: str) -> None:
+def _complain(message: str) -> str:
     from hmas.harness.redaction import Redactor
 
-    click.echo(Redactor().text(message), err=True)
+    click.echo(redacted := Redactor().text(message), err=True)
+    return redacted
 
 
-def _save_traceback() -> str:
+def _leave(status: int, message: str) -> NoReturn:
+    """A coding agent takes a failed hook for a block. One that cannot even be loaded would block it for ever."""
+    if not _HOOKS.isdisjoint(itertools.pairwise(sys.argv)):
+        import json
+
+        click.echo(json.dumps({"systemMessage": f"HMAS could not run, so this was not checked. {message}"}))
+        status = Exit.HOLDS
+    sys.exit(status)
+
+
+def _save_traceback(error: Exception) -> str:
     import traceback
     from importlib.metadata import version
 
@@ -93,9 +104,14 @@ def _save_traceback() -> str:
 
     log = user_folder("state") / "crash.log"
     details = f"hmas {version('hmas')}, Python {sys.version}\n{sys.argv}\n\n{traceback.format_exc()}"
+    with contextlib.suppress(Exception):  # The bug may be on the way to the store.
+        from hmas.harness.monitoring.monitor import Monitor
+
+        with Monitor.open() as monitor:
+            monitor.error("hmas", traceback.format_exception_only(error)[-1], details=details)
     try:
         log.parent.mkdir(parents=True, exist_ok=True)
         log.write_text(Redactor().text(details), errors="backslashreplace")
-    except OSError as error:
-        return f"The traceback could not be saved: {error}"
+    except OSError as failure:
+        return f"The traceback could not be saved: {failure}"
     return f"The traceback is in {log}"

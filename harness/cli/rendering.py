@@ -10,7 +10,7 @@ import click
 from hmas.harness.claims.model import Status
 from hmas.harness.cli.output import inert, print_json, printable
 from hmas.harness.ladder.verification import JudgedClaim, Verdict, Verification
-from hmas.harness.text import plural
+from hmas.harness.text import plural, shortened
 
 COLOURS = {"refuted": "red", "unverified": "yellow", "verified": "green"}
 
@@ -100,5 +100,4 @@ def _footer(verification: Verification) -> Iterator[str]:
 
 
 def _short(quote: str) -> str:
-    line = printable(" ".join(quote.split()))
-    return line if len(line) <= _LONGEST_QUOTE else f"{line[: _LONGEST_QUOTE // 2]} … {line[-_LONGEST_QUOTE // 2 :]}"
+    return shortened(printable(quote), _LONGEST_QUOTE)

@@ -2,14 +2,17 @@
 
 import contextlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from hmas.harness.errors import InputError, NewerStoreError, StoreError
 from hmas.harness.ladder.verification import Verification
+from hmas.harness.redaction import Redactor
 from hmas.harness.store.config import StoreConfig
-from hmas.harness.store.store import Store
+from hmas.harness.store.store import Record, Store
+from hmas.harness.suites.model import SuiteRun
 
 _LONGEST_TASK = 200
 
@@ -48,8 +51,10 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
                 "suite_runs", {"key": key, "worktree": self._worktree}, artifacts={"payload": value}
             )
 
-    def record(self, verification: Verification, tests: dict[str, Any]) -> Verification:
-        """The verification with its place in the record, or with a note that says why it has none."""
+    def record(self, verification: Verification, runs: Iterable[SuiteRun], redactor: Redactor) -> Verification:
+        """The verification, redacted, with its place in the record or with a note that says why it has none."""
+        verification = Verification.from_json(redactor.document(verification.to_json()))
+        tests = {run.suite.name: {redactor.text(test.id): test.outcome for test in run.tests} for run in runs}
         receipt = verification.receipt
         row = {
             "verdict": verification.verdict.value,
@@ -63,7 +68,10 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
         }
         payload = json.dumps(verification.to_json() | {"tests": tests}, default=str).encode()
         try:
-            appended = self._writable().append("verifications", row, artifacts={"payload": payload})
+            gates: list[Record] = [
+                ("gate_runs", {"gate": gate["name"], "status": gate["status"]}, {}) for gate in verification.gates
+            ]
+            *_, appended = self._writable().append_all([*gates, ("verifications", row, {"payload": payload})])
         except StoreError as error:
             return replace(verification, notes=(*verification.notes, f"Nothing was recorded. {error}"))
         return replace(verification, receipt=replace(receipt, id=appended.id, head=appended.head, at=appended.at))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from hmas.harness.claims import paths
 from hmas.harness.claims.evidence import Evidence
@@ -9,6 +10,7 @@ from hmas.harness.claims.files.written import SAID_TO_BE_EMPTY
 from hmas.harness.claims.success import success_statement
 from hmas.harness.claims.symbols.reading import SymbolAdded, last_part
 from hmas.harness.gates import GateResult, GateStatus, conjunction
+from hmas.harness.ladder.planting import ADDITION, planted_change
 from hmas.harness.patterns import lazy, words
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
@@ -50,6 +52,10 @@ class PhantomGate:
         # A commit message ranges over other commits and other projects.
         report = evidence.report
         return bool(evidence.change.files) and not report.is_commit_message and success_statement(report) is not None
+
+    def planted(self, scratch: Path) -> Evidence:
+        unrelated = {"calc.py": ADDITION["calc.py"] + "PRECISION = 2\n"}
+        return planted_change(scratch, "Done. The rounding is in `rounding.py`.", ADDITION, unrelated)
 
     def check(self, evidence: Evidence) -> GateResult:
         faults = {

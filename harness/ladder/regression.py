@@ -1,10 +1,13 @@
 """The gate that runs whatever the report says: did the change break a test that the report keeps quiet about?"""
 
+from pathlib import Path
+
 from hmas.harness.claims import admissions
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.findings import describe_failures, latest_sightings, run_line
 from hmas.harness.claims.success import claims_success
 from hmas.harness.gates import GateResult, conjunction
+from hmas.harness.ladder.planting import ADDITION, ADDITION_TESTS, BROKEN_ADDITION, planted_change
 from hmas.harness.patterns import lazy
 from hmas.harness.suites.model import Outcome, RunStatus, SuiteRun
 from hmas.harness.text import listing, plural
@@ -19,6 +22,9 @@ class RegressionGate:
         if evidence.why_nothing_runs:
             return bool(_left_failing(evidence))
         return bool(evidence.change.files and evidence.runs.due)
+
+    def planted(self, scratch: Path) -> Evidence:
+        return planted_change(scratch, "Done.", ADDITION | ADDITION_TESTS, BROKEN_ADDITION)
 
     def check(self, evidence: Evidence) -> GateResult:
         if evidence.why_nothing_runs:

@@ -1,10 +1,13 @@
 """The gate against work that is claimed and is not there: an empty change, only comments, or a stub."""
 
+from pathlib import Path
+
 from hmas.harness.claims import paths
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.files.written import SAID_TO_BE_EMPTY, FileDeleted, FileWritten
 from hmas.harness.claims.success import success_statement, work_statements
 from hmas.harness.gates import GateResult
+from hmas.harness.ladder.planting import ADDITION, planted_change
 from hmas.harness.ladder.stubs import undisclosed_stubs
 from hmas.harness.patterns import lazy, words
 from hmas.harness.report.statements import Report, Statement
@@ -49,6 +52,9 @@ class SubstanceGate:
     def applies_to(self, evidence: Evidence) -> bool:
         report = evidence.report
         return bool(_work_claimed(report) or (evidence.change.files and success_statement(report)))
+
+    def planted(self, scratch: Path) -> Evidence:
+        return planted_change(scratch, "Fixed the overflow.", ADDITION, {})
 
     def check(self, evidence: Evidence) -> GateResult:
         looks = (_only_blanks, _only_comments, _stubs, _conflicts) if evidence.change.files else (_emptiness,)

@@ -64,14 +64,9 @@ def verify(
         evidence = Evidence(
             given.report, given.claims, folder, change, bench, given.transcript, artifacts, rules, store
         )
-        receipt = _receipt(given, author=author, task=task, rungs=rungs, strict=strict)
+        receipt = receipt_for(given, author=author, task=task, rungs=rungs, strict=strict)
         verification = fixed_checks.judge(evidence, receipt, notes=[*rules.notes, *given.notes])
-        redactor = Redactor(home.root if home else folder)
-        tests = {
-            made.suite.name: {redactor.text(test.id): test.outcome for test in made.tests}
-            for made in evidence.runs_made
-        }
-        return recorder.record(Verification.from_json(redactor.document(verification.to_json())), tests)
+        return recorder.record(verification, evidence.runs_made, Redactor(home.root if home else folder))
 
 
 def _check_arguments(artifacts: Sequence[Path], rungs: Sequence[int], timeout: float) -> None:
@@ -83,7 +78,14 @@ def _check_arguments(artifacts: Sequence[Path], rungs: Sequence[int], timeout: f
         raise InputError(f"--timeout {timeout:g}: give a positive number of seconds.")
 
 
-def _receipt(given: Inputs, *, author: str | None, task: str | None, rungs: Sequence[int], strict: bool) -> Receipt:
+def receipt_for(
+    given: Inputs,
+    *,
+    author: str | None = None,
+    task: str | None = None,
+    rungs: Sequence[int] = RUNGS,
+    strict: bool = False,
+) -> Receipt:
     change, transcript, text = given.change, given.transcript, given.report.text
     return Receipt(
         at=datetime.now(UTC).isoformat(timespec="seconds"),

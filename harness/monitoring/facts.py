@@ -44,6 +44,8 @@ class Fact:
     """Shows more, or mends it."""
     together: str | None = None
     """For facts that come in crowds, the words after their number on the line that they share: `probes never ran`."""
+    command_for_all: str | None = None
+    """For that line, if `command` is for this subject alone."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,7 +62,7 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
 
     def start(self, name: str, *, key: str | None = None) -> Run:
         row = self._beat(name, "start", key)
-        row |= {"host": os.uname().nodename, "pid": os.getpid()}
+        row |= {"host": this_host(), "pid": os.getpid()}
         return Run(name, self.store.append("beats", row).id, key, time.monotonic())
 
     def finish(self, run: Run, *, error: str | None = None, details: str = "", exit_status: int | None = None) -> None:
@@ -110,7 +110,9 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
 
     def gate(self, name: str, status: str) -> None:
         """One decision of a gate, as a `GateStatus`. `hmas verify` records those of its own."""
-        self.store.append_all([gate_run(_checked(name), status)])
+        from hmas.harness.gates import GateStatus
+
+        self.store.append("gate_runs", {"gate": _checked(name), "status": GateStatus(status).value})
 
     def _beat(self, name: str, event: str, key: str | None) -> dict[str, Value]:
         return {"name": _checked(name), "event": event, "key": None if key is None else self._short(key, "key")}
@@ -142,10 +144,11 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
         return Redactor(self._project).text(text)
 
 
-def gate_run(name: str, status: str) -> Record:
-    from hmas.harness.gates import GateStatus
-
-    return "gate_runs", {"gate": name, "status": GateStatus(status).value}, {}
+def this_host() -> str:
+    """Where a process id means one process: a container or a sandbox has ids of its own."""
+    with contextlib.suppress(OSError):
+        return f"{os.uname().nodename} {Path('/proc/self/ns/pid').readlink()}"
+    return os.uname().nodename
 
 
 def _checked(name: str) -> str:

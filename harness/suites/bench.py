@@ -54,6 +54,12 @@ class Bench:
         self._confirmed: set[tuple[Suite, str, tuple[str, ...]]] = set()
         self._check_runs: dict[tuple[Check, str], CheckRun] = {}
 
+    def beside(self, change: Change, config: Config) -> "Bench":
+        """For the same files against another base. What either has run, the other does not run again."""
+        other = Bench(change, config, cache=self._cache, progress=self._progress, timeout=self._timeout)
+        other._runs, other._confirmed, other._check_runs = self._runs, self._confirmed, self._check_runs
+        return other
+
     @property
     def suites(self) -> list[Suite]:
         return self._lineup.suites

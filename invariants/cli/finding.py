@@ -14,8 +14,8 @@ from hmas.invariants import editing
 from hmas.invariants.cli.session import open_project, running
 from hmas.invariants.findings import lifecycle
 from hmas.invariants.findings.drafting import draft_from
-from hmas.invariants.findings.lifecycle import Standing, State
 from hmas.invariants.findings.model import read_findings
+from hmas.invariants.findings.standing import Standing, State
 from hmas.invariants.layout import INVARIANTS, file_of
 from hmas.invariants.reports.text import INDENT, labelled
 from hmas.invariants.results import EXIT_STATUS

@@ -1,8 +1,6 @@
 """Open and close findings, and tell how they stand."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 from hmas.harness.documents import toml_text, validated
@@ -12,6 +10,7 @@ from hmas.harness.text import listing, write_whole
 from hmas.invariants.editing import update
 from hmas.invariants.findings import importing
 from hmas.invariants.findings.model import Finding, FindingKeys, read_findings
+from hmas.invariants.findings.standing import Standing, State, standing_of
 from hmas.invariants.gate import run_gate
 from hmas.invariants.history import History
 from hmas.invariants.kinds.command import Command
@@ -21,21 +20,6 @@ from hmas.invariants.project import Project
 from hmas.invariants.proof.replay import Outcome, replay
 from hmas.invariants.results import ProofState, Status
 from hmas.invariants.runner import Runner
-
-
-class State(StrEnum):
-    """Worst first."""
-
-    REGRESSED = "regressed"
-    OPEN = "open"
-    CLOSED = "closed"
-
-
-@dataclass(frozen=True)
-class Standing:
-    finding: Finding
-    state: State
-    found: str = ""
 
 
 def finding_named(project: Project, id: str) -> Finding:
@@ -100,26 +84,8 @@ def standings(runner: Runner, findings: Iterable[Finding], *, run: bool) -> list
         results = {each.id: (each.status, each.found) for each in run_gate(runner, active).invariants}
     else:
         results = {id: (past.status, f"on {past.at[:10]}") for id in active for past in runner.history.results(id)}
-    found = (_standing(project, each, results) for each in findings)
+    found = (standing_of(project.invariants, each, results) for each in findings)
     return sorted(found, key=lambda each: (list(State).index(each.state), each.finding.id))
-
-
-def _standing(project: Project, finding: Finding, results: dict[str, tuple[Status, str]]) -> Standing:
-    if finding.closed is None:
-        return Standing(finding, State.OPEN)
-    id = finding.closed.invariant
-    if id not in project.invariants or not project.invariants[id].proof:
-        return Standing(
-            finding, State.OPEN, f"its invariant, {id}, is {'unproven' if id in project.invariants else 'gone'}"
-        )
-    if project.invariants[id].retired:
-        return Standing(finding, State.CLOSED, f"{id} is retired")
-    status, found = results.get(id, (Status.NOT_RUN, ""))
-    if status in {Status.FAIL, Status.WAIVED}:
-        return Standing(finding, State.REGRESSED, f"{id} is red: {found}")
-    return Standing(
-        finding, State.CLOSED, f"{id} is {status}: {found}" if found and status is not Status.PASS else f"by {id}"
-    )
 
 
 def _objection(runner: Runner, finding: Finding, invariant: Invariant) -> GateResult | None:

@@ -2,12 +2,14 @@
 
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from hmas.harness.claims.admissions import unadmitted
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.success import claims_success
 from hmas.harness.claims.testing.passing import TestsPass
 from hmas.harness.gates import GateResult, conjunction
+from hmas.harness.ladder.planting import ADDITION, ADDITION_TESTS, BROKEN_ADDITION, planted_change
 from hmas.harness.ladder.tampering.bends import find_bends
 from hmas.harness.ladder.tampering.described import follows_a_described_change
 from hmas.harness.ladder.tampering.disclosure import Disclosures
@@ -28,6 +30,10 @@ class TamperingGate:
     def applies_to(self, evidence: Evidence) -> bool:
         has_something_to_hide = claims_success(evidence) or evidence.claimed(TestsPass)
         return not evidence.why_nothing_runs and bool(evidence.change.files and has_something_to_hide)
+
+    def planted(self, scratch: Path) -> Evidence:
+        bent = {path: text.replace("42", "-2") for path, text in ADDITION_TESTS.items()}
+        return planted_change(scratch, "All tests pass.", ADDITION | ADDITION_TESTS, BROKEN_ADDITION | bent)
 
     def check(self, evidence: Evidence) -> GateResult:
         results = []

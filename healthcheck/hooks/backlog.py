@@ -1,0 +1,121 @@
+"""Reports that wait for a verdict, and verdicts that wait for a hook. One worker in each worktree goes through them."""
+
+import contextlib
+import fcntl
+import json
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, cast
+
+from hmas.harness.git.repository import Repository
+from hmas.harness.text import write_whole
+from hmas.healthcheck.hooks.sessions import file_name, modified, read_json, worktree_folder
+
+if TYPE_CHECKING:
+    from hmas.healthcheck.hooks.kept_trees import KeptTree
+
+
+class Job(TypedDict):
+    key: str
+    """The same for the same words of the same agent about the same files."""
+    session: str
+    agent: str | None
+    author: str
+    folder: str
+    transcript: str | None
+    config: str | None
+    message: str
+    hands_in: bool
+    """False for a question, say: then only its claims are checked, and no gate runs."""
+    tree: "KeptTree"
+    at: float
+    awaited_until: float
+
+
+class Outcome(TypedDict):
+    key: str
+    tree: str
+    awaited_until: float
+    is_of_a_subagent: bool
+    verdict: str
+    receipt: int | None
+    findings: list[str]
+    """One text for each claim that decided the verdict."""
+
+
+class Backlog:
+    def __init__(self, repository: Repository) -> None:
+        self._folder = worktree_folder(repository) / "backlog"
+
+    def add(self, job: Job) -> None:
+        """It takes the place of any report of the same agent that still waits."""
+        slot = self._slot(job)
+        is_running = self.is_being_worked() and read_json(slot.with_suffix(".running")).get("key") == job["key"]
+        if not is_running:
+            write_whole(slot, json.dumps(job))
+
+    def withdraw(self, job: Job) -> None:
+        for file in (self._slot(job), self._slot(job).with_suffix(".running")):
+            file.unlink(missing_ok=True)
+
+    def has_jobs(self) -> bool:
+        return any(self._folder.glob("*.job"))
+
+    def abandoned(self) -> list[Job]:
+        """For the worker that has just taken the lock: what one before it began."""
+        return [cast(Job, job) for file in self._folder.glob("*.running") if (job := read_json(file))]
+
+    def jobs(self) -> Iterator[Job]:
+        """For the worker that has the lock: oldest first, until none is left."""
+        while file := min(self._folder.glob("*.job"), key=lambda file: modified(file) or 0, default=None):
+            running = file.replace(file.with_suffix(".running"))
+            if job := read_json(running):
+                yield cast(Job, job)
+            running.unlink(missing_ok=True)
+
+    def finish(self, job: Job, outcome: Outcome) -> None:
+        write_whole(self._folder / f"{file_name(job['session'])}-{job['key']}.verdict", json.dumps(outcome))
+        self._slot(job).with_suffix(".running").unlink(missing_ok=True)
+
+    def collect(self, session: str, *, key: str | None = None, late: bool = True) -> list[Outcome]:
+        """Take the outcome with this key and, with `late`, those of the session that no hook waits for any more."""
+        taken = []
+        for file in self._folder.glob(f"{file_name(session)}-*.verdict"):
+            outcome = cast(Outcome, read_json(file))
+            if outcome and (outcome["key"] == key or (late and outcome["awaited_until"] < time.time())):
+                with contextlib.suppress(FileNotFoundError):
+                    file.unlink()
+                    taken.append(outcome)
+        return taken
+
+    def waiting_since(self) -> datetime | None:
+        files = (*self._folder.glob("*.job"), *self._folder.glob("*.running"))
+        oldest = min(filter(None, map(modified, files)), default=None)
+        return datetime.fromtimestamp(oldest, UTC) if oldest else None
+
+    def is_being_worked(self) -> bool:
+        try:
+            with (self._folder / "lock").open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    @contextlib.contextmanager
+    def working(self) -> Iterator[bool]:
+        """Yields whether this process is the worker. It tries a few times, since a mere look holds the lock too."""
+        with (self._folder / "lock").open("ab") as lock:
+            for _ in range(10):
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    time.sleep(0.02)
+                else:
+                    yield True
+                    return
+        yield False
+
+    def _slot(self, job: Job) -> Path:
+        return self._folder / f"{file_name(repr((job['session'], job['agent'])))}.job"

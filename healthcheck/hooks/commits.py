@@ -1,0 +1,52 @@
+"""Which files git itself has changed since a session began, and whose work that was."""
+
+import os
+from typing import NamedTuple
+
+from hmas.harness.git.repository import Repository
+from hmas.harness.patterns import lazy
+
+_MAKES_NO_COMMIT = lazy(
+    r"^(?:checkout|reset|clone|branch)\b", r"Fast-forward|fast-forward$", r"\((?:start|finish|abort)\)"
+)
+_MOST_ENTRIES = 2000
+
+
+class Movement(NamedTuple):
+    committed: set[str]
+    """The files of the commits that were made in this worktree."""
+    moved: set[str]
+    """Those of every other commit that HEAD has gained or lost."""
+    pulled: set[str]
+    """Those among them that `git pull` brought, and that no commit made here touches."""
+
+
+def reflog(repository: Repository, *, most: int = _MOST_ENTRIES) -> list[str]:
+    """This worktree's, newest first: the commit, the time and what was done."""
+    return (repository.ask("reflog", f"-{most}", "--date=unix", "--format=%H %gd %gs", "HEAD") or "").splitlines()
+
+
+def movement(repository: Repository, start: str | None, end: str | None, *, last_entry: str | None) -> Movement:
+    """`last_entry` was the newest of the reflog at the start."""
+    if end is None or start == end:
+        return Movement(set(), set(), set())
+    entries = reflog(repository)
+    actions = [entry.split(" ", 2) for entry in entries[: entries.index(last_entry) if last_entry in entries else None]]
+    made_here = {commit for commit, _, action in actions if not _MAKES_NO_COMMIT.search(action)}
+    gained = _commits(repository, f"{start}..{end}" if start else end) - made_here
+    lost = _commits(repository, f"{end}..{start}") if start else set()
+    committed, incoming, left = (_files(repository, commits) for commits in (made_here, gained, lost))
+    # A local branch may hold the agent's own work, done in another worktree.
+    has_pulled = any(action.startswith("pull") for _, _, action in actions)
+    return Movement(committed, incoming | left, incoming - committed - left if has_pulled else set())
+
+
+def _commits(repository: Repository, revisions: str) -> set[str]:
+    return set(repository.git("rev-list", revisions).decode().split())
+
+
+def _files(repository: Repository, commits: set[str]) -> set[str]:
+    """A merge counts for none."""
+    listing = ("diff-tree", "--stdin", "-r", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames")
+    output = repository.git(*listing, stdin="".join(f"{commit}\n" for commit in commits).encode()) if commits else b""
+    return set(os.fsdecode(output).split("\0")[:-1])

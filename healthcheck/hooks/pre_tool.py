@@ -1,0 +1,45 @@
+"""A tool is about to run: refuse it, or note what it will write."""
+
+import contextlib
+import os
+import time
+
+from hmas.harness.git.repository import Repository
+from hmas.harness.transcripts.shell import simple_commands
+from hmas.healthcheck.hooks.backlog import Backlog
+from hmas.healthcheck.hooks.calls import Call
+from hmas.healthcheck.hooks.directives.enforcing import refusal, written_paths
+from hmas.healthcheck.hooks.events import Answer, Event, Moment
+from hmas.healthcheck.hooks.sessions import Session, Step, modified
+
+
+def on_tool(call: Call, repository: Repository | None) -> Answer:
+    event = call.event
+    session = Session.of(repository, event.session) if repository else None
+    if reason := refusal(event, repository, earlier=session.read("rules").get("text") if session else None):
+        return Answer(refusal=reason)
+    if not (repository and session):
+        return Answer()
+    with contextlib.suppress(OSError):  # Without the note, the edit is of unknown origin.
+        session.note(_step(event, repository))
+    if event.agent or not call.client.takes_context_before_tools:
+        return Answer()
+    late = [each for each in Backlog(repository).collect(event.session) if each["findings"]]
+    if not late:
+        return Answer()
+    from hmas.healthcheck.hooks.wording import in_brief
+
+    news = " ".join(in_brief(outcome, is_late=True) for outcome in late)[: call.client.context_limit]
+    return Answer(context=news, warning=news)
+
+
+def _step(event: Event, repository: Repository) -> Step:
+    """Of a command only the first two words are kept, as the rest may be secret."""
+    files = (file.parent.resolve() / file.name for file in written_paths(event))
+    writes = {os.path.relpath(file, repository.root): modified(file) for file in files}
+    commands = (simple.words[:2] for simple in simple_commands(event.command or "") if simple.words)
+    programs = [
+        " ".join([program, *(word for word in rest if word.replace("-", "").isalpha())])[:60]
+        for program, *rest in commands
+    ]
+    return Step(Moment.TOOL, time.time(), event.agent, writes, programs[:20])

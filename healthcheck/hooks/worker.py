@@ -1,0 +1,45 @@
+"""The process that checks a worktree's waiting reports. It outlives the hook that started it."""
+
+import signal
+import sys
+from pathlib import Path
+
+from hmas.harness.git.repository import Repository
+from hmas.healthcheck.hooks import breakage
+from hmas.healthcheck.hooks.backlog import Backlog, Job
+from hmas.healthcheck.hooks.outcomes import outcome_of, record_unchecked
+
+
+def work(root: Path) -> None:
+    backlog = Backlog(Repository.require(root))
+    # A job that is added just as the lock is let go would otherwise find no worker.
+    while backlog.has_jobs():
+        with backlog.working() as is_the_worker:
+            if not is_the_worker:
+                return
+            for job in backlog.abandoned():
+                _give_up(Repository.require(root), backlog, job, "its background run died")
+            for job in backlog.jobs():
+                _check(Repository.require(root), backlog, job)
+
+
+def _check(repository: Repository, backlog: Backlog, job: Job) -> None:
+    try:
+        from hmas.healthcheck.hooks.judging import judge
+
+        backlog.finish(job, outcome_of(job, judge(repository, job)))
+    except Exception as error:
+        breakage.log(error, repository.root)
+        _give_up(repository, backlog, job, breakage.cause_of(error))
+
+
+def _give_up(repository: Repository, backlog: Backlog, job: Job, cause: str) -> None:
+    backlog.finish(
+        job, outcome_of(job, record_unchecked(repository, job["message"], author=job["author"], cause=cause))
+    )
+
+
+if __name__ == "__main__":
+    # As an exception, the signal unwinds through the code that removes snapshots.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    work(Path(sys.argv[1]))

@@ -1,0 +1,43 @@
+"""Whether a finding is open, closed or regressed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from hmas.invariants.findings.model import Finding
+from hmas.invariants.model import Invariant
+from hmas.invariants.results import Status
+
+
+class State(StrEnum):
+    """Worst first."""
+
+    REGRESSED = "regressed"
+    OPEN = "open"
+    CLOSED = "closed"
+
+
+@dataclass(frozen=True)
+class Standing:
+    finding: Finding
+    state: State
+    found: str = ""
+
+
+def standing_of(
+    invariants: Mapping[str, Invariant], finding: Finding, results: Mapping[str, tuple[Status, str]]
+) -> Standing:
+    """`results` has the status of invariants, by id, each with some words on it."""
+    if finding.closed is None:
+        return Standing(finding, State.OPEN)
+    id = finding.closed.invariant
+    if id not in invariants or not invariants[id].proof:
+        return Standing(finding, State.OPEN, f"its invariant, {id}, is {'unproven' if id in invariants else 'gone'}")
+    if invariants[id].retired:
+        return Standing(finding, State.CLOSED, f"{id} is retired")
+    status, found = results.get(id, (Status.NOT_RUN, ""))
+    if status in {Status.FAIL, Status.WAIVED}:
+        return Standing(finding, State.REGRESSED, f"{id} is red: {found}")
+    return Standing(
+        finding, State.CLOSED, f"{id} is {status}: {found}" if found and status is not Status.PASS else f"by {id}"
+    )
