@@ -1,5 +1,6 @@
 """Claude Code."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -15,13 +16,16 @@ _FINISHED = frozenset({"completed", "failed", "killed", "stopped", "cancelled", 
 class ClaudeCode:
     context_limit = 10_000
     takes_context_before_tools = True
+    target = "hmas.healthcheck.hooks.setup.targets:CLAUDE"
 
     def read(self, payload: Mapping[str, Any], expected: Moment) -> Event:
         if "cursor_version" in payload or ("conversation_id" in payload and "workspace_roots" in payload):
             return _sent_by_cursor(payload, expected)
         event = claude_style.read(payload, expected)
         if event.moment is Moment.TOOL and payload.get("tool_name") == "SubagentHandback":
-            return _handback(event, fields.record(payload.get("tool_input")))
+            return _handback(event, payload)
+        if event.name == "SubagentStop" and payload.get("agent_type") == "":
+            return replace(event, moment=Moment.OTHER)  # One of the client's own errands, such as a suggested prompt.
         if event.moment is Moment.STOP:
             return replace(event, has_background_work=_has_background_work(payload, event.agent))
         return event
@@ -30,18 +34,28 @@ class ClaudeCode:
         return claude_style.reply(event, answer)
 
 
-def _handback(event: Event, arguments: fields.Record) -> Event:
-    message = fields.string(arguments.get("message")) or None
-    return replace(event, moment=Moment.STOP, agent=event.agent or "subagent", is_handback=True, message=message)
+def _handback(event: Event, payload: Mapping[str, Any]) -> Event:
+    """A tool's payload names only the parent's transcript, beside which the subagent's is kept."""
+    parent = fields.string(payload.get("transcript_path")).removesuffix(".jsonl")
+    own = f"{parent}/subagents/agent-{event.agent}.jsonl"
+    return replace(
+        event,
+        moment=Moment.STOP,
+        agent=event.agent or "subagent",
+        transcript=event.transcript or (Path(own) if os.path.isfile(own) else None),  # noqa: PTH113
+        message=fields.string(fields.record(payload.get("tool_input")).get("message")) or None,
+        is_handback=True,
+    )
 
 
 def _has_background_work(payload: Mapping[str, Any], agent: str | None) -> bool:
-    """The lists are the whole session's, so they may name the subagent that is stopping."""
-    work = fields.records(payload.get("background_tasks")) + fields.records(payload.get("session_crons"))
-    return any(
-        fields.string(task.get("status")) not in _FINISHED and (agent is None or task.get("id") != agent)
-        for task in work
-    )
+    """The lists are the whole session's: a subagent finds itself and its siblings there, and waits for no schedule."""
+    work = fields.records(payload.get("background_tasks"))
+    if agent:
+        work = [task for task in work if task.get("type") != "subagent" and task.get("id") != agent]
+    else:
+        work += fields.records(payload.get("session_crons"))
+    return any(fields.string(task.get("status")) not in _FINISHED for task in work)
 
 
 def _sent_by_cursor(payload: Mapping[str, Any], expected: Moment) -> Event:

@@ -14,7 +14,7 @@ _MOMENTS = {"SessionStart": Moment.START, "PreToolUse": Moment.TOOL, "Stop": Mom
 def read(payload: Record, expected: Moment) -> Event:
     event = read_common(payload, expected, _MOMENTS)
     if event.name == "SubagentStop" or event.agent:
-        # In a subagent, transcript_path is the parent's.
+        # In a subagent, transcript_path may be the parent's.
         event = replace(event, agent=event.agent or "subagent", transcript=path_in(payload, "agent_transcript_path"))
     if event.moment is Moment.STOP:
         return replace(event, message=fields.string(payload.get("last_assistant_message")) or None)

@@ -11,6 +11,7 @@ class Codex:
     context_limit = 8_000
     """Codex allows 2,500 tokens, which it reckons at four bytes each. The rest is room for wide characters."""
     takes_context_before_tools = True
+    target = "hmas.healthcheck.hooks.setup.targets:CODEX"
 
     def read(self, payload: Mapping[str, Any], expected: Moment) -> Event:
         return claude_style.read(payload, expected)

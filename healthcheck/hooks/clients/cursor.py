@@ -21,6 +21,7 @@ _MOMENTS = {
 class Cursor:
     context_limit = 10_000
     takes_context_before_tools = False
+    target = "hmas.healthcheck.hooks.setup.targets:CURSOR"
 
     def read(self, payload: Mapping[str, Any], expected: Moment) -> Event:
         folder = path_in(payload, "cwd") or workspace(payload)

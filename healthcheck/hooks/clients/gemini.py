@@ -17,6 +17,7 @@ _TAIL_BYTES = 2_000_000
 class Gemini:
     context_limit = 10_000
     takes_context_before_tools = False
+    target = "hmas.healthcheck.hooks.setup.targets:GEMINI"
 
     def read(self, payload: Mapping[str, Any], expected: Moment) -> Event:
         event = read_common(payload, expected, _MOMENTS)
@@ -35,12 +36,16 @@ class Gemini:
 
 
 def _last_message(turn: str, transcript: Path | None) -> str:
-    """`turn` is all that was said since the user's prompt, refuted reports too, with a space between streamed pieces.
+    """`turn` is all that was said since the user's prompt, refuted reports too, and it is garbled: each message is
+    followed by its own streamed pieces but the first, with spaces between them.
 
-    The transcript has each message alone and unbroken. It is believed only if it ends as the turn does.
+    The transcript has each message alone and unbroken. It is believed only if the turn ends with its last one.
     """
     last = _last_recorded(transcript) if transcript else ""
-    return last if last and "".join(turn.split()).endswith("".join(last.split())) else turn
+    if not (letters := "".join(last.split())):
+        return turn
+    _, found, echo = "".join(turn.split()).rpartition(letters)
+    return last if found and letters.endswith(echo) else turn
 
 
 def _last_recorded(transcript: Path) -> str:
