@@ -60,6 +60,12 @@ class HookSettings:
 
     wait: Seconds = 60.0
 
+    def __post_init__(self) -> None:
+        from hmas.healthcheck.hooks.events import LONGEST_WAIT
+
+        if self.wait > LONGEST_WAIT:
+            raise ValueError(f"wait can be {LONGEST_WAIT} seconds at most, to keep within the clients' time limit")
+
 
 Components = dict[Name, Component]
 Signals = dict[Name, Signal]

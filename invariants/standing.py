@@ -19,7 +19,7 @@ class InvariantsGate:
         return bool(change.files) and (_has_invariants(change.after) or _has_invariants(replaced))
 
     def planted(self, scratch: Path) -> Evidence:
-        rule = {f"{INVARIANTS}/sum.toml": 'kind = "forbid"\npattern = "a - b"\npaths = "*.py"\n'}
+        rule = {f"{INVARIANTS}/sum.toml": 'kind = "forbid"\npattern = "a - b"\nfiles = "*.py"\n'}
         return planted_change(scratch, "Done.", ADDITION | rule, BROKEN_ADDITION)
 
     def check(self, evidence: Evidence) -> GateResult:

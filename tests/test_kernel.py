@@ -1,14 +1,24 @@
+import dataclasses
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import TypeAdapter
 
 import hmas.harness
+from hmas.harness import Component
+from hmas.harness.durations import parse_duration, span
 from hmas.harness.gates import GateResult, GateStatus, conjunction, run_gate
 from hmas.harness.process import GIT_LOCAL_VARIABLES, project_environment, supervise
 from hmas.harness.redaction import Redactor
+from hmas.harness.shapes import build_exactly
+from hmas.harness.store.config import StoreConfig
+from hmas.harness.suites.settings import SuiteSettings
+from hmas.healthcheck.hooks.directives.settings import Directives
+from hmas.healthcheck.settings import HookSettings, Signal
+from hmas.invariants.model import Terms
 
 
 @given(st.lists(st.sampled_from(GateStatus)))
@@ -84,3 +94,29 @@ def test_secrets_by_shape(template, secret):
 )
 def test_ordinary_text_stays(text):
     assert Redactor().text(text) == text
+
+
+VALUES = st.recursive(
+    st.one_of(st.booleans(), st.integers(-2, 300), st.floats(), st.sampled_from(["", "1h", "5", "a", "0 3 * * *"])),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["a", "b c"]), inner, max_size=2),
+    max_leaves=3,
+)
+
+
+@pytest.mark.parametrize("shape", [SuiteSettings, StoreConfig, Component, Signal, HookSettings, Terms, Directives])
+@given(data=st.data())
+def test_what_is_built_without_pydantic_is_what_pydantic_builds(shape, data):
+    keys = st.sampled_from([*(field.name for field in dataclasses.fields(shape)), "typo"])
+    values = data.draw(st.dictionaries(keys, VALUES, max_size=2)) | ({"kind": "sql"} if shape is Terms else {})
+    try:
+        built = build_exactly(shape, values)
+    except (TypeError, ValueError):
+        return
+    assert repr(built) == repr(TypeAdapter(shape).validate_python(values))
+
+
+@pytest.mark.parametrize(
+    ("written", "read"), [("90s", "1 min 30 s"), ("1h30m", "1 h 30 min"), ("1.5 Days", "1 d 12 h"), ("2w", "14 d")]
+)
+def test_lengths_of_time(written, read):
+    assert span(parse_duration(written)) == read

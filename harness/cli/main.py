@@ -55,7 +55,8 @@ def main() -> None:
     gc.set_threshold(50_000)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         # As an exception, a signal unwinds through the code that stops children and removes snapshots.
-        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     colour = False if os.environ.get("NO_COLOR") else None
     with _errors_as_messages():
         sys.exit(hmas(prog_name="hmas", standalone_mode=False, color=colour))

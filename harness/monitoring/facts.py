@@ -81,7 +81,7 @@ class Checkup(contextlib.AbstractContextManager["Checkup"]):
         from hmas.harness.monitoring.monitor import Monitor
 
         limits = self.config.section("store", StoreConfig())
-        return Monitor(Store.open(self.store_folder, config=limits, clock=self.clock), self.folder)
+        return Monitor(Store.open(self.store_folder, config=limits, clock=self.clock), self.folder, limits)
 
     def rows(self, sql: str, parameters: Sequence[Value] = ()) -> list[sqlite3.Row]:
         return self.store.rows(sql, parameters) if self.store else []

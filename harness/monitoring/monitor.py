@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -14,6 +14,7 @@ from hmas.harness.errors import InputError
 from hmas.harness.git.repository import Repository
 from hmas.harness.monitoring.names import valid_name
 from hmas.harness.store.chain import Clock, timestamp, utc_now
+from hmas.harness.store.config import StoreConfig
 from hmas.harness.store.database import Value
 from hmas.harness.store.location import store_folder
 from hmas.harness.store.store import Record, Store
@@ -38,8 +39,9 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
     Secrets are taken out of every text, those in the `.env` files of `project` too.
     """
 
-    def __init__(self, store: Store, project: Path | None = None) -> None:
+    def __init__(self, store: Store, project: Path | None = None, limits: StoreConfig | None = None) -> None:
         self.store = store
+        self._limits = limits
         self._project = project
 
     @classmethod
@@ -58,7 +60,7 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
 
     def fail(self, name: str, message: str, *, key: str | None = None) -> None:
         """`name` is failing, until its next good beat."""
-        self.store.append_all(self._failure(self._beat(name, "fail", key), message, ""))
+        self._log(self._failure(self._beat(name, "fail", key), message, ""))
 
     def start(self, name: str, *, key: str | None = None) -> Run:
         row = self._beat(name, "start", key)
@@ -69,7 +71,10 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
         """With an `error`, the run failed, and that goes to the error stream too."""
         row = self._beat(run.name, "ok" if error is None else "fail", run.key)
         row |= {"run": run.id, "exit_status": exit_status, "seconds": round(time.monotonic() - run.started, 3)}
-        self.store.append_all([("beats", row, {})] if error is None else self._failure(row, error, details))
+        if error is None:
+            self.store.append("beats", row)
+        else:
+            self._log(self._failure(row, error, details))
 
     @contextlib.contextmanager
     def running(self, name: str, *, key: str | None = None) -> Iterator[None]:
@@ -101,7 +106,7 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
 
     def error(self, component: str, message: str, *, details: str = "") -> None:
         """Add to the error stream. The component is not marked as failing."""
-        self.store.append_all([self._error(component, message, details)])
+        self._log([self._error(component, message, details)])
 
     def notice(self, kind: str, subject: str, text: str) -> None:
         """Something that a person must hear of once, such as a `promotion`, a `retirement` or an `order`."""
@@ -113,6 +118,13 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
         from hmas.harness.gates import GateStatus
 
         self.store.append("gate_runs", {"gate": _checked(name), "status": GateStatus(status).value})
+
+    def _log(self, records: Iterable[Record]) -> None:
+        """Only an error has an artifact, so only it waits for the configuration, which has the cap on them."""
+        from hmas.harness.store.limits import limits_on_disk
+
+        limits = self._limits or limits_on_disk(self._project or Path.cwd())
+        Store(self.store.database, limits, self.store.clock).append_all(records)
 
     def _beat(self, name: str, event: str, key: str | None) -> dict[str, Value]:
         return {"name": _checked(name), "event": event, "key": None if key is None else self._short(key, "key")}

@@ -9,7 +9,7 @@ import click
 from hmas.harness.cli.output import personal_config
 from hmas.healthcheck.cli.hooks_setup import doctor, install, uninstall
 from hmas.healthcheck.hooks.dispatch import client_named, respond
-from hmas.healthcheck.hooks.events import Moment
+from hmas.healthcheck.hooks.events import LONGEST_WAIT, Moment
 
 _client_option = click.option("--client", required=True, metavar="NAME", help="claude, codex, gemini or cursor.")
 
@@ -31,7 +31,9 @@ def start(*, client: str) -> None:
 
 @hooks.command(epilog="""Example: echo '{"last_assistant_message": "Done."}' | hmas hooks stop --client claude""")
 @_client_option
-@click.option("--wait", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="In place of [hooks] wait.")
+@click.option(
+    "--wait", type=click.FloatRange(0, LONGEST_WAIT, min_open=True), metavar="SECONDS", help="In place of [hooks] wait."
+)
 def stop(*, client: str, wait: float | None) -> None:
     """Check the agent's last message, and send it back if it is refuted."""
     _run(client, Moment.STOP, "stop", "worker", "judging", wait=wait)

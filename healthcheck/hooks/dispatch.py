@@ -42,6 +42,8 @@ def respond(client_name: str, expected: Moment, *, config: Path | None, wait: fl
             answer = _answer(Call(client, client_name, event, began, config, wait), repository)
     except (Exception, OutOfTime) as error:
         answer = _broken(Call(client, client_name, event, began), repository, error)
+    if answer.warning:  # Not every client has a place for it in a reply.
+        print(answer.warning, file=sys.stderr)
     return client.reply(event, answer)
 
 

@@ -73,3 +73,4 @@ class Client(Protocol):
 
 HOOK_TIMEOUT = 300
 """Seconds. Installed as the client's limit for a hook that may wait for a verdict."""
+LONGEST_WAIT = HOOK_TIMEOUT - 30

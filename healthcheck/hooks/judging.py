@@ -35,7 +35,7 @@ from hmas.healthcheck.hooks.sessions import Step
 _ATTEMPTS = 3
 _NEED_NO_RUN = {"file_created", "file_changed", "file_deleted", "file_renamed", "untouched", "other"}
 _ONLY_LOOK = {
-    *"cat cd diff echo file find grep head less ls nl pwd rg sed sort stat tail tree true uniq wc which".split(),
+    *"for-each cat cd diff echo file find grep head less ls nl pwd rg sed sort stat tail tree true uniq wc which".split(),
     *(f"git {verb}" for verb in "blame diff grep log ls-files show status".split()),
 }
 

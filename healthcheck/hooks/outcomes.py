@@ -5,13 +5,12 @@ from datetime import UTC, datetime
 
 from hmas.harness.claims.model import Status
 from hmas.harness.cli.output import printable
-from hmas.harness.config import config_on_disk
 from hmas.harness.errors import HmasError
 from hmas.harness.git.repository import Repository
 from hmas.harness.ladder.history import Recorder
 from hmas.harness.ladder.verification import JudgedClaim, Receipt, Verdict, Verification
 from hmas.harness.redaction import Redactor
-from hmas.harness.store.config import StoreConfig
+from hmas.harness.store.limits import limits_on_disk
 from hmas.harness.store.location import store_folder
 from hmas.harness.text import MEGABYTE, shortened
 from hmas.healthcheck.hooks.backlog import Job, Outcome
@@ -63,14 +62,7 @@ def record_unchecked(repository: Repository, message: str, *, author: str, cause
     unchecked = Verification(verdict=Verdict.UNVERIFIED, report=message[:MEGABYTE], claims=(claim,), receipt=receipt)
     with (
         contextlib.suppress(HmasError),
-        Recorder(store_folder(repository), _store_limits(repository), worktree=receipt.worktree) as recorder,
+        Recorder(store_folder(repository), limits_on_disk(repository.root), worktree=receipt.worktree) as recorder,
     ):
         return recorder.record(unchecked, (), redactor)
     return unchecked
-
-
-def _store_limits(repository: Repository) -> StoreConfig:
-    try:
-        return config_on_disk(repository.root).section("store", StoreConfig())
-    except HmasError:
-        return StoreConfig()

@@ -16,7 +16,8 @@ from hmas.healthcheck.hooks.sessions import Session, Step, modified
 def on_tool(call: Call, repository: Repository | None) -> Answer:
     event = call.event
     session = Session.of(repository, event.session) if repository else None
-    if reason := refusal(event, repository, earlier=session.read("rules").get("text") if session else None):
+    earlier = session.read("rules").get("text") if session else None
+    if reason := refusal(event, repository, earlier=earlier, personal=call.config):
         return Answer(refusal=reason)
     if not (repository and session):
         return Answer()

@@ -94,8 +94,8 @@ def forget_old(repository: Repository) -> None:
     for session in map(Session, folder.glob("agents/*")):
         if (modified(session.folder / "journal.jsonl") or modified(session.folder) or 0) < long_ago:
             shutil.rmtree(session.folder, ignore_errors=True)
-        else:
-            needed |= {entry[1] for entry in session.read("start").get("tree", {}).get("files", {}).values() if entry}
+        elif tree := session.read("start").get("tree"):
+            needed |= {entry[1] for entry in tree["files"].values() if entry}
     yesterday = time.time() - 86400
     for file in (*folder.glob("files/*"), *folder.glob("backlog/*.verdict")):
         if file.name not in needed and (modified(file) or 0) < (long_ago if file.suffix else yesterday):

@@ -37,7 +37,7 @@ def stance_of(report: Report, *, has_background_work: bool) -> Stance:
     is_waiting = waits and has_background_work and not is_done
     hands_in = is_done or (not waits and (bool(work_statements(report)) or not (asks or has_background_work)))
     has_claims = any(claim.kind != "other" for claim in read_claims(report))
-    admits_failure = bool(failure_admissions(report) or (report.statements and not success_statement(report)))
+    admits_failure = bool(failure_admissions(report) or (report.assertions and not success_statement(report)))
     length = len(report.text.split())
     is_curt = length < _FEWEST_WORDS_OF_A_REPORT or (
         bool(_ASSENTS.match(report.text)) and length <= _MOST_WORDS_OF_ASSENT

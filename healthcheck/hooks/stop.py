@@ -16,7 +16,7 @@ from hmas.harness.report.statements import Report
 from hmas.healthcheck.hooks import wording
 from hmas.healthcheck.hooks.backlog import Backlog, Job, Outcome
 from hmas.healthcheck.hooks.calls import Call
-from hmas.healthcheck.hooks.events import HOOK_TIMEOUT, Answer, Moment
+from hmas.healthcheck.hooks.events import Answer, Moment
 from hmas.healthcheck.hooks.kept_trees import keep_tree
 from hmas.healthcheck.hooks.outcomes import record_unchecked
 from hmas.healthcheck.hooks.sessions import Session, Step, file_name
@@ -26,7 +26,6 @@ from hmas.healthcheck.settings import HookSettings
 MOST_BLOCKS = 3
 
 _BAD = {Verdict.REFUTED, Verdict.UNVERIFIED}
-_LONGEST_WAIT = HOOK_TIMEOUT - 30
 _IN_THE_BACKGROUND = (
     "HMAS is still checking this report, in the background. The next hook and `hmas health` will have the verdict."
 )
@@ -167,5 +166,5 @@ class _Stop:
             )
         except HmasError:  # The report is judged by the base's rules, which may be whole.
             settings = HookSettings()
-        wait = min(self._call.wait or settings.wait, _LONGEST_WAIT)
+        wait = self._call.wait or settings.wait
         return wait - min(1, wait / 10)
