@@ -1,5 +1,6 @@
 """`hmas store`: find, check, trim and back up the record."""
 
+import errno
 import os
 import re
 from dataclasses import asdict
@@ -185,11 +186,18 @@ def _usual_place() -> tuple[Path, int]:
 def _named(written: str, argument: str) -> Path:
     if written.strip() in {"", "-"}:
         raise click.BadParameter("give the path of a file or a folder.", param_hint=argument)
-    return Path(os.path.expanduser(written))  # noqa: PTH111 - Path.expanduser raises for an unknown user.
+    place = Path(os.path.expanduser(written))  # noqa: PTH111 - Path.expanduser raises for an unknown user.
+    try:
+        place.stat()
+    except OSError as error:
+        if error.errno in {errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG}:
+            raise click.BadParameter(f"{written}: {error.strerror}.", param_hint=argument) from error
+    return place
 
 
 def _is_file(written: str, place: Path) -> bool:
-    return not place.is_dir() if place.exists() else bool(place.suffix) and not written.endswith(os.sep)
+    # Path.exists raises in a folder that we may not enter, and that must be recorded as a failed backup.
+    return not place.is_dir() if os.access(place, os.F_OK) else bool(place.suffix) and not written.endswith(os.sep)
 
 
 def _about(manifest: Manifest | None) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """Backups that are missing, old, failing or untested."""
 
 import contextlib
+import re
 import shlex
 import sqlite3
 import threading
@@ -87,6 +88,11 @@ def _gone(checkup: Checkup, made: list[sqlite3.Row], every: timedelta) -> Fact |
     return Fact("backup-gone", _SUBJECT, Severity.WARNING if has_another else Severity.ERROR, text, _BACK_UP)
 
 
+def _path(backup: sqlite3.Row) -> Path:
+    """The store escapes the bytes of a name that are not UTF-8."""
+    return Path(re.sub(r"\\u(dc[0-9a-f]{2})", lambda escape: chr(int(escape[1], 16)), backup["path"]))
+
+
 def _loss(backup: sqlite3.Row) -> str | None:
     """Backups are often on a network disk. One that hangs or refuses us must not hold up the printout."""
     found: list[str] = []
@@ -94,7 +100,7 @@ def _loss(backup: sqlite3.Row) -> str | None:
     def look() -> None:
         with contextlib.suppress(OSError):
             try:
-                if (size := Path(backup["path"]).stat().st_size) != backup["size"]:
+                if (size := _path(backup).stat().st_size) != backup["size"]:
                     found.append(f"now has {size:,} bytes, not {backup['size']:,}")
             except (FileNotFoundError, NotADirectoryError):
                 found.append("is gone")

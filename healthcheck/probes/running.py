@@ -34,9 +34,11 @@ class _Attempt(threading.Thread):
         self._checkup = checkup
         self._interruption = interruption
         # `supervise` keeps the limit itself, and then needs a moment to end the command's children.
-        self.clean_up = _CLEAN_UP_SECONDS if probe.sort in {"command", "gpu"} else 0.0
+        self._clean_up = _CLEAN_UP_SECONDS if probe.sort in {"command", "gpu"} else 0.0
         self._began = time.monotonic()
         self._outcome: tuple[str | None, float] | None = None
+        # Not `join`: one that a signal interrupts can mark the thread as ended while it still runs.
+        self._ended = threading.Event()
 
     def start(self) -> None:
         self._began = time.monotonic()
@@ -47,17 +49,22 @@ class _Attempt(threading.Thread):
         try:
             cause = _CHECKS[self.probe.sort](self.probe, self._checkup)
         except KeyboardInterrupt:
-            return
+            cause = "it was interrupted"
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         except Exception as error:
             cause = f"it could not be run ({type(error).__name__}: {error})"
         self._outcome = cause, time.monotonic() - self._began
+        self._ended.set()
+
+    def wait_for_clean_up(self) -> None:
+        if self.is_alive():
+            self._ended.wait(self._clean_up)
 
     def outcome(self) -> tuple[str | None, float]:
         """What is wrong, and the seconds taken. An answer that came late, while we waited for another, is none."""
-        limit = self.probe.timeout + self.clean_up
-        self.join(max(self._began + limit - time.monotonic(), 0))
+        limit = self.probe.timeout + self._clean_up
+        self._ended.wait(max(self._began + limit - time.monotonic(), 0))
         if self._outcome and self._outcome[1] <= limit:
             return self._outcome
         return f"timed out after {self.probe.timeout:g} s", self.probe.timeout
@@ -87,8 +94,8 @@ def _run_all(probes: Mapping[str, Probe], checkup: Checkup) -> dict[str, tuple[s
         return {name: attempt.outcome() for name, attempt in attempts.items()}
     except BaseException:
         interruption.set()
-        for attempt in filter(_Attempt.is_alive, attempts.values()):
-            attempt.join(attempt.clean_up)
+        for attempt in attempts.values():
+            attempt.wait_for_clean_up()
         raise
 
 

@@ -112,6 +112,12 @@ def test_a_backup_that_is_gone(site):
     assert site.kinds(0) == {"backup-gone": "error"}
 
 
+def test_a_name_that_is_not_utf8_is_not_gone(site):
+    site.shelf /= "caf\udce9"
+    site.back_up(0)
+    assert site.kinds(0) == {}
+
+
 def test_a_hung_disk_holds_nothing_up(site, monkeypatch):
     path, released = site.back_up(0), threading.Event()
     monkeypatch.setattr(backups, "_DISK_WAIT_SECONDS", 0.01)

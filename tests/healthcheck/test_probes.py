@@ -18,6 +18,8 @@ from hmas.harness.errors import ConfigError
 from hmas.healthcheck import health
 from hmas.healthcheck.examination import begin, examine
 
+from support import HMAS
+
 HUNG = """
 import shutil, socket, threading
 from hmas.healthcheck.examination import begin, examine
@@ -96,6 +98,16 @@ def expect(project, *cases):
         assert fact is None if cause is None else fact and cause in fact.text, (keys, fact)
 
 
+def assert_ends(pid_file):
+    status = Path("/proc", pid_file.read_text().strip(), "stat")
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        for _ in range(500):
+            if status.read_text().split()[2] == "Z":
+                return
+            time.sleep(0.02)
+        pytest.fail("the child is still running")
+
+
 def test_commands(project, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "not for projects")
     expect(
@@ -105,9 +117,18 @@ def test_commands(project, monkeypatch):
         ('command = "kill -9 $$"', "signal 9"),
         ('command = "sleep 600 & echo $! > child; wait", timeout = 1', "timed out after 1 s"),
     )
-    child = (project.root / "child").read_text().strip()
-    with contextlib.suppress(FileNotFoundError):
-        assert Path("/proc", child, "stat").read_text().split()[2] == "Z"
+    assert_ends(project.root / "child")
+
+
+def test_an_interrupted_refresh_leaves_no_daemon(project):
+    daemon = "import os, time; os.setsid(); open('new', 'w').write(str(os.getpid())); os.rename('new', 'child')"
+    project.write({"daemon.py": f"{daemon}; time.sleep(60)"})
+    declare(project, slow='command = "python daemon.py & wait", timeout = 60')
+    with subprocess.Popen([HMAS, "health", "--refresh"], cwd=project.root) as running:
+        while running.poll() is None and not (project.root / "child").exists():
+            time.sleep(0.02)
+        running.terminate()
+    assert_ends(project.root / "child")
 
 
 def test_more_probes_than_cores_all_run_at_once(project):

@@ -119,7 +119,7 @@ def test_exit_statuses(folder, made, tmp_path):
         return hmas("store", *arguments, cwd=tmp_path).returncode
 
     assert [status("restore", "--rehearse", path) for path in (made, "nowhere")] == [0, 2]
-    assert [status("restore"), status("backup", "")] == [2, 2]
+    assert [status("restore"), status("backup", ""), status("backup", made / "under a file")] == [2, 2, 2]
     made.write_bytes(made.read_bytes()[:-200])
     done = hmas("store", "restore", "--rehearse", made.parent, cwd=tmp_path)
     assert (done.returncode, "cut short" in done.stdout) == (1, True)

@@ -16,6 +16,8 @@ from hmas.harness.store.chain import Clock, timestamp, utc_now
 from hmas.harness.store.location import DATABASE
 from hmas.harness.store.store import Store
 
+_SCRATCH = "hmas-backup-"
+
 
 class BackupError(HmasError):
     """No backup was made."""
@@ -39,7 +41,7 @@ def back_up(
     destination = destination.resolve()
     shelf = Shelf(destination.parent if as_file else destination, store)
     try:
-        with tempfile.TemporaryDirectory(prefix="hmas-backup-") as scratch:
+        with tempfile.TemporaryDirectory(prefix=_SCRATCH) as scratch:
             manifest = _checked_copy(store, Path(scratch), clock)
             if as_file and destination.exists() and not is_of_same_store(destination, manifest):
                 raise InputError(f"{destination} exists, and is not a backup of this store. Give another name.")
@@ -100,4 +102,6 @@ def _cause(error: Exception, destination: Path) -> str:
     if isinstance(error, OSError):
         cause = "A file is in the place of this folder" if isinstance(error, FileExistsError) else error.strerror
         return f"{error.filename or destination}: {cause or error}."
+    if str(error).startswith(str(Path(tempfile.gettempdir(), _SCRATCH))):
+        return f"The copy in {tempfile.gettempdir()} failed ({error.__cause__}). Make room there, or set TMPDIR."
     return str(error)
