@@ -1,11 +1,9 @@
 """The one error stream, grouped by cause."""
 
-import json
 import sqlite3
 from datetime import timedelta
 from typing import Any
 
-from hmas.harness.errors import StoreError
 from hmas.harness.monitoring.facts import Checkup
 from hmas.harness.store.chain import timestamp
 from hmas.harness.text import shortened
@@ -31,9 +29,4 @@ def error_message(checkup: Checkup, error: sqlite3.Row) -> str:
 
 
 def _payload(checkup: Checkup, error: sqlite3.Row) -> dict[str, str]:
-    try:
-        payload = checkup.store.artifact(error["payload"]) if checkup.store else None
-    except StoreError:
-        payload = None
-    document: dict[str, str] = json.loads(payload) if payload else {"message": error["cause"], "details": ""}
-    return document
+    return checkup.document(error["payload"]) or {"message": error["cause"], "details": ""}

@@ -104,6 +104,11 @@ class Invariant(Terms):
     def faults(self) -> tuple[Fault, ...]:
         return self.proof.faults if self.proof else ()
 
+    @property
+    def is_cacheable(self) -> bool:
+        """Its result depends on the tree alone."""
+        return self.cache and self.check.is_cacheable and not self.local
+
     def check_digest(self, tree: Tree) -> str:
         return digest(self.kind, self.check.identity(tree))
 

@@ -99,7 +99,7 @@ class Runner:
         jobs = [(trial.invariant.check, self._subject(trial)) for trial in trials]
         keys = [self._key(trial.invariant, subject) for trial, (_, subject) in zip(trials, jobs, strict=True)]
         wanted = {key: index for index, key in enumerate(keys) if key not in self._seen}
-        cacheable = [key for key, index in wanted.items() if _is_cacheable(trials[index].invariant)]
+        cacheable = [key for key, index in wanted.items() if trials[index].invariant.is_cacheable]
         if cacheable and not self._fresh:
             self._seen |= self.history.recall(cacheable)
         if missing := {key: index for key, index in wanted.items() if key not in self._seen}:
@@ -150,7 +150,7 @@ class Runner:
         for key, (invariant, subject) in ran.items():
             seen = self._seen[key]
             is_list = invariant.baseline is not None and seen.lists_all
-            if _is_cacheable(invariant) and (seen.status is GateStatus.PASS or is_list):
+            if invariant.is_cacheable and (seen.status is GateStatus.PASS or is_list):
                 lasting[key] = seen
             new = {test: tuple(set(each) - set(subject.examples.get(test, ()))) for test, each in seen.examples.items()}
             self.history.keep_examples(invariant.id, new)
@@ -161,10 +161,6 @@ def with_check(code: Tree, check: Check, *, of: Tree) -> Tree:
     """`code`, with the check's own files as they are in the tree `of`."""
     own = dict.fromkeys(check.own_files(code)) | {path: of[path] for path in check.own_files(of)}
     return code.replacing(own) if own else code
-
-
-def _is_cacheable(invariant: Invariant) -> bool:
-    return invariant.cache and invariant.check.is_cacheable and not invariant.local
 
 
 def _observe(jobs: Sequence[Job]) -> list[Observation]:

@@ -2,8 +2,9 @@ import json
 import re
 import subprocess
 import sys
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from pathlib import Path
+from typing import get_args
 
 import click
 import pytest
@@ -11,7 +12,9 @@ import pytest
 import hmas.harness
 import hmas.invariants
 from hmas.harness.claims.typed import claims_schema, read_claims_file
+from hmas.harness.config import parse_config
 from hmas.harness.plugins import KINDS, registered
+from hmas.harness.store.store import Store
 
 from support.rules import add, branch, loosened, statuses
 from support.sample import claims_of
@@ -35,7 +38,8 @@ def commands(group=None):
 def test_every_command_has_help_an_example_and_json(command):
     assert command.help
     assert "Example" in command.epilog
-    assert isinstance(command, click.Group) or any("--json" in option.opts for option in command.params)
+    has_no_report = isinstance(command, click.Group) or command.name in {"wrap", "start", "stop", "pre-tool"}
+    assert has_no_report or any("--json" in option.opts for option in command.params)
 
 
 def test_every_option_kind_gate_hook_and_export_is_documented():
@@ -65,6 +69,24 @@ def test_every_kind_of_invariant_and_its_options_are_documented():
     for name, entry in registered("invariant_kinds").items():
         assert all(f"`{word}`" in page("kinds.md") for word in (name, *(key.name for key in fields(entry.load()))))
     assert all(f"`{name}`" in page("plugins.md") for name in hmas.invariants.__all__)
+
+
+def test_every_setting_fact_and_table_is_documented(tmp_path):
+    manual = "".join(file.read_text() for file in PAGES)
+    for name, entry in registered("config_sections").items():
+        assert f"`[{name}" in page("configuration.md")
+        shape = (get_args(entry.load()) or [entry.load()])[-1]
+        keys = [key.name for key in fields(shape)] if is_dataclass(shape) else []
+        assert [key for key in keys if not re.search(rf"`{key}\b|\n{key} =", manual)] == []
+    source = "".join(file.read_text() for file in ROOT.glob("healthcheck/**/*.py"))
+    assert [kind for kind in re.findall(r'Fact\(\s*"([\w-]+)"', source) if f"`{kind}`" not in manual] == []
+    with Store.open_for_reading(tmp_path) as store:
+        assert [table for table in store.database.tables() if f"`{table}`" not in page("store.md")] == []
+
+
+def test_the_examples_of_the_manifest_are_valid():
+    examples = re.findall(r"```toml\n(.*?)```", page("health.md") + page("hooks.md"), re.S)
+    assert len(parse_config(dict(enumerate(examples)))) == 5
 
 
 @pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
@@ -114,6 +136,19 @@ def test_the_example_adds_a_kind_of_invariant(tutorial_plugin, project):
     branch(add(project.write({"a.txt": "small"}), "small", "--largest", "10"))
     assert statuses(project.write({"a.txt": "rather too large"})) == {"small": "fail"}
     assert loosened(add(project, "small", "--largest", "99", "--replace")) == "loosened: its size was 10"
+
+
+def test_the_example_adds_a_source_of_facts(tutorial_plugin, project):
+    example = re.search(r"## A source of.*?```python\n(.*?)```", page("plugins.md"), re.S)[1]
+    (tutorial_plugin / "mail.py").write_text(
+        f"{example}\nfrom hmas.harness import Component\njob = Component(every='1h')"
+    )
+    with (tutorial_plugin / "hmas_tidy.py").open("a") as plugin:
+        plugin.write("@hookimpl\ndef register_health_facts(register): register('mail', 'mail:source', help='')\n")
+        plugin.write("@hookimpl\ndef register_components(register): register('post', 'mail:job', help='')")
+    printed = project.write({"outbox/a": "", "outbox/b": ""}).hmas("health").stdout
+    assert "2 letters are unsent" in printed
+    assert "Component post has never been seen" in printed
 
 
 def test_a_broken_plugin_is_named(tutorial_plugin, project):

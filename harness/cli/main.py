@@ -1,5 +1,6 @@
 """The root command, and the one place where errors become messages."""
 
+import atexit
 import contextlib
 import gc
 import itertools
@@ -51,8 +52,9 @@ def hmas(config: Path | None) -> None:
 
 
 def main() -> None:
-    # Start-up makes many objects and no garbage.
+    # Start-up makes many objects and no garbage, and at the exit none is worth collecting.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         # As an exception, a signal unwinds through the code that stops children and removes snapshots.
         if signal.getsignal(ending) != signal.SIG_IGN:

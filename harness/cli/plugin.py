@@ -14,7 +14,7 @@ _COMMANDS = {
     "schema": "Print the JSON schema of a claims file.",
     "show": "Print a past verification again.",
     "sign": "Approve, with an SSH key, what a change does to the rules.",
-    "store": "Find, check and trim the record.",
+    "store": "Find, check, trim and back up the record.",
     "verify": "Check a report against the change, the tests and the files.",
 }
 

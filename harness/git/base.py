@@ -1,7 +1,7 @@
 """Choose where a change starts."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import datetime
 
 from hmas.harness.errors import InputError
@@ -35,7 +35,7 @@ def default_base(
     if head is None:
         return Base(None, "there are no commits yet", guessed=True)
     if started_at:
-        earlier = (commit for commit, at, _ in _reflog(repository) if at < started_at.timestamp())
+        earlier = (commit for commit, at, _ in repository.reflog() if at < started_at.timestamp())
         if commit := next(earlier, None):
             return Base(commit, "HEAD when the transcript began", guessed=True)
     if (trunk := _trunk(repository)) and (fork := repository.ask("merge-base", trunk, head)) not in {None, head}:
@@ -45,14 +45,6 @@ def default_base(
         why = f"HEAD~{count}, since the work seems to be committed"
         return Base(repository.parent(recent[count - 1]), why, guessed=True)
     return Base(head, "HEAD", guessed=True)
-
-
-def _reflog(repository: Repository) -> Iterator[tuple[str, int, str]]:
-    """Each commit that HEAD has been, when, and why. Unlike the dates of commits, it knows what happened here."""
-    for line in (repository.ask("reflog", "--date=unix", "--format=%H %gd %gs", "HEAD") or "").split("\n"):
-        if line:
-            commit, entry, action = line.split(" ", 2)
-            yield commit, int(entry.partition("{")[2].rstrip("}")), action
 
 
 def _trunk(repository: Repository) -> str | None:
@@ -72,7 +64,7 @@ def _recent_commits(repository: Repository) -> list[str]:
     """The newest commits, for as long as they were made in this clone in the last day. Never the first of all."""
     made_here = {
         commit
-        for commit, at, action in _reflog(repository)
+        for commit, at, action in repository.reflog()
         if time.time() - at < _RECENT and not action.startswith(("clone", "checkout", "pull", "reset"))
     }
     line = (repository.ask("rev-list", "--first-parent", "--min-parents=1", f"-{_MOST_COMMITS}", "HEAD") or "").split()

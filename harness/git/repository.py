@@ -108,6 +108,12 @@ class Repository:
         records = (record.split("\n", 2) for record in output.decode(errors="replace").split("\0")[:-1])
         return [Commit(*record) for record in records]
 
+    def reflog(self, *options: str) -> list[tuple[str, int, str]]:
+        """Each commit that HEAD has been here, when, and why, newest first. A commit's own date tells less."""
+        lines = self.ask("reflog", *options, "--date=unix", "--format=%H %gd %gs", "HEAD") or ""
+        entries = (f"{line} ".split(" ", 2) for line in lines.split("\n") if line)
+        return [(commit, int(entry.partition("{")[2].rstrip("}")), action.strip()) for commit, entry, action in entries]
+
     def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
         output = self.git("cat-file", "--batch", stdin="".join(f"{id}\n" for id in set(ids)).encode())
         contents, position = {}, 0

@@ -2,16 +2,18 @@
 
 import contextlib
 import functools
+import json
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hmas.harness.config import Config
 from hmas.harness.durations import span
+from hmas.harness.errors import StoreError
 from hmas.harness.git.repository import Repository
 from hmas.harness.store.chain import Clock, utc_now
 from hmas.harness.store.config import StoreConfig
@@ -97,6 +99,13 @@ class Checkup(contextlib.AbstractContextManager["Checkup"]):
         least = f"SELECT min({quoted(column)}) FROM {quoted(table)}"
         hops = f"{least} UNION ALL SELECT ({least} WHERE {quoted(column)} > hop) FROM hops WHERE hop IS NOT NULL"
         return [hop for (hop,) in self.rows(f"WITH RECURSIVE hops(hop) AS ({hops}) SELECT hop FROM hops") if hop]
+
+    def document(self, payload: str | None) -> dict[str, Any]:
+        """A row's JSON artifact. Empty if it was pruned or damaged, since the row still says what matters most."""
+        with contextlib.suppress(StoreError):
+            if self.store and payload and (content := self.store.artifact(payload)):
+                return dict(json.loads(content))
+        return {}
 
     def age(self, at: str) -> timedelta:
         """Of a record's time. Negative if the clock has been set back since."""

@@ -1,11 +1,8 @@
 """The last report of this worktree, unless it held."""
 
-import json
 from collections.abc import Iterator
-from typing import Any
 
 from hmas.harness.durations import span
-from hmas.harness.errors import StoreError
 from hmas.harness.monitoring.facts import Checkup, Fact, FactSource, Severity
 from hmas.harness.text import shortened
 from hmas.healthcheck.hooks.backlog import Backlog
@@ -34,10 +31,7 @@ def _read(checkup: Checkup) -> Iterator[Fact]:
 
 
 def _worst_claim(checkup: Checkup, payload: str) -> str:
-    try:
-        claims: list[Any] = json.loads((checkup.store and checkup.store.artifact(payload)) or b"{}").get("claims", [])
-    except StoreError:
-        claims = []
+    claims = checkup.document(payload).get("claims")
     if not claims:
         return "."
     quote = claims[0]["quote"]

@@ -76,7 +76,7 @@ class Authorship:
         if not kept or (kept["head"] and not self.repository.lookup(kept["head"])):
             return None
         before, lost = restore_tree(self.repository, kept, on_disk=self.after)
-        git = movement(self.repository, kept["head"], head, last_entry=self._start["reflog"])
+        git = movement(self.repository, kept["head"], head, reflog=self._start["reflog"])
         # To commit what was lying there is work too, and a report will describe it.
         adopted = git.committed & kept["files"].keys()
         pulled = git.pulled - kept["files"].keys() - {path for step in self.own_steps for path in step.writes}

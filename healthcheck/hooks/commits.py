@@ -1,5 +1,6 @@
 """Which files git itself has changed since a session began, and whose work that was."""
 
+import itertools
 import os
 from typing import NamedTuple
 
@@ -21,17 +22,11 @@ class Movement(NamedTuple):
     """Those among them that `git pull` brought, and that no commit made here touches."""
 
 
-def reflog(repository: Repository, *, most: int = _MOST_ENTRIES) -> list[str]:
-    """This worktree's, newest first: the commit, the time and what was done."""
-    return (repository.ask("reflog", f"-{most}", "--date=unix", "--format=%H %gd %gs", "HEAD") or "").splitlines()
-
-
-def movement(repository: Repository, start: str | None, end: str | None, *, last_entry: str | None) -> Movement:
-    """`last_entry` was the newest of the reflog at the start."""
+def movement(repository: Repository, start: str | None, end: str | None, *, reflog: list[object]) -> Movement:
+    """`reflog` has the entry that was the newest at the start, as JSON gives it back."""
     if end is None or start == end:
         return Movement(set(), set(), set())
-    entries = reflog(repository)
-    actions = [entry.split(" ", 2) for entry in entries[: entries.index(last_entry) if last_entry in entries else None]]
+    actions = list(itertools.takewhile(lambda entry: [list(entry)] != reflog, repository.reflog(f"-{_MOST_ENTRIES}")))
     made_here = {commit for commit, _, action in actions if not _MAKES_NO_COMMIT.search(action)}
     gained = _commits(repository, f"{start}..{end}" if start else end) - made_here
     lost = _commits(repository, f"{end}..{start}") if start else set()

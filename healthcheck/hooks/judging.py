@@ -27,6 +27,7 @@ from hmas.harness.text import listing
 from hmas.harness.transcripts.invocations import invocations
 from hmas.harness.transcripts.model import Transcript
 from hmas.harness.transcripts.reading import read_transcript
+from hmas.harness.transcripts.shell import LOOP
 from hmas.healthcheck.hooks.authorship import Authorship
 from hmas.healthcheck.hooks.backlog import Job
 from hmas.healthcheck.hooks.kept_trees import restore_tree
@@ -35,7 +36,8 @@ from hmas.healthcheck.hooks.sessions import Step
 _ATTEMPTS = 3
 _NEED_NO_RUN = {"file_created", "file_changed", "file_deleted", "file_renamed", "untouched", "other"}
 _ONLY_LOOK = {
-    *"for-each cat cd diff echo file find grep head less ls nl pwd rg sed sort stat tail tree true uniq wc which".split(),
+    LOOP,
+    *"cat cd diff echo file find grep head less ls nl pwd rg sed sort stat tail tree true uniq wc which".split(),
     *(f"git {verb}" for verb in "blame diff grep log ls-files show status".split()),
 }
 

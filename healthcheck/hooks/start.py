@@ -9,7 +9,6 @@ from hmas.harness.text import MEGABYTE, read_text
 from hmas.healthcheck.examination import begin, examine
 from hmas.healthcheck.hooks import breakage
 from hmas.healthcheck.hooks.calls import Call
-from hmas.healthcheck.hooks.commits import reflog
 from hmas.healthcheck.hooks.events import Answer, Moment
 from hmas.healthcheck.hooks.kept_trees import keep_tree
 from hmas.healthcheck.hooks.sessions import Session, Step, forget_old
@@ -41,7 +40,7 @@ def _remember(call: Call, repository: Repository) -> None:
     start = {
         # A session that HMAS joins midway has work behind it, which its reports may tell of.
         "tree": None if continues else keep_tree(repository),
-        "reflog": next(iter(reflog(repository, most=1)), None),
+        "reflog": repository.reflog("-1"),
         "at": time.time(),
     }
     session.write("start", start)

@@ -13,7 +13,8 @@ from hmas.invariants.checks import Comparison, Relation
 def check_globs(globs: Sequence[str], *, key: str) -> None:
     """Raises ValueError, in the form that names an invariant's key."""
     for glob in globs:
-        if _compiled(glob) is None:
+        # Importing pathspec would be felt in `hmas health`, and a plain glob is never wrong.
+        if not re.fullmatch(r"!?[./]*[\w*][\w./*-]*", glob) and _compiled(glob) is None:
             raise ValueError(f"{key}: {glob!r} is not a glob as in .gitignore")
     if all(glob.startswith("!") for glob in globs):
         raise ValueError(f"{key}: give at least one glob that does not begin with '!'")

@@ -28,6 +28,12 @@ from hmas.harness.store.store import Store
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 ENVIRONMENT = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+LIMITS = {
+    "hmas health, after an edit": 2.0,
+    "hmas health": 2.0,
+    "hmas beat job1": 1.5,
+    "hmas hooks pre-tool --client claude": 1.5,
+}
 MANIFEST = """
 [expectations.scored]
 when = "prediction"
@@ -118,6 +124,13 @@ def fill(project, results):
             connection.execute("INSERT INTO chain VALUES (NULL, ?, ?, '', ?)", [table, row["id"], head])
 
 
+def one_round(project, call):
+    yield seconds(["pre-commit", "--version"], project)
+    (project / "app/edited.py").write_text(f"AT = {time.time()}\n")
+    for command in LIMITS:
+        yield seconds(command.partition(",")[0].split(), project, call)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rounds", type=int, default=31)
@@ -136,15 +149,11 @@ def main():
             seconds(["hmas", "health", "--refresh"], project)
         call = {"session_id": "s", "cwd": str(project), "tool_name": "Bash", "tool_input": {"command": "make > log"}}
         seconds(["hmas", "hooks", "start", "--client", "claude"], project, json.dumps(call))
-        limits = {"hmas health": 2.0, "hmas beat job1": 1.5, "hmas hooks pre-tool --client claude": 1.5}
-        commands = [command.split() for command in ("pre-commit --version", *limits)]
-        rounds = [
-            [seconds(command, project, json.dumps(call)) for command in commands] for _ in range(arguments.rounds)
-        ]
+        rounds = [list(one_round(project, json.dumps(call))) for _ in range(arguments.rounds)]
     peer, *own = map(statistics.median, zip(*rounds, strict=True))
-    for (name, most), took in zip(limits.items(), own, strict=True):
+    for (name, most), took in zip(LIMITS.items(), own, strict=True):
         print(f"{name}: {took:.3f} s, {took / peer:.2f} x pre-commit --version ({peer:.3f} s); at most {most} x")
-    return any(took > most * peer for took, most in zip(own, limits.values(), strict=True))
+    return any(took > most * peer for took, most in zip(own, LIMITS.values(), strict=True))
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ def test_a_whole_store(folder, filled):
         ("UPDATE verifications SET task = CAST(task AS BLOB)", ("altered", "verifications", 1)),
         ("UPDATE verifications SET task = CAST(x'ff' AS TEXT)", ("altered", "verifications", 1)),
         ("UPDATE suite_runs SET at = '2000' WHERE id = 3", ("altered", "suite_runs", 3)),
-        ("ALTER TABLE verifications DROP COLUMN verdict", ("altered", "verifications", 1)),
+        ("ALTER TABLE verifications DROP COLUMN task", ("altered", "verifications", 1)),
         ("UPDATE chain SET artifacts = NULL WHERE id = 3", ("altered", "verifications", 2)),
         ("UPDATE chain SET table_name = NULL WHERE id = 3", ("altered", "chain", 3)),
         ("DELETE FROM verifications WHERE id = 2", ("removed", "verifications", 2)),

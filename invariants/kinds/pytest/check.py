@@ -4,22 +4,22 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from hmas.harness.git.tree import Tree
 from hmas.harness.source.roles import basename, belongs_to_tests
 from hmas.harness.suites.layout import is_under, join, outwards
-from hmas.harness.suites.model import Suite
 from hmas.harness.suites.runners.python_projects import pytest_settings
 from hmas.harness.suites.settings import DEFAULT_TIMEOUT
 from hmas.invariants.checks import Check, Comparison, Observation, merged, option
-from hmas.invariants.kinds.pytest.comparison import compare_tests
-from hmas.invariants.kinds.pytest.judging import judge_tests
 from hmas.invariants.kinds.pytest.markers import TEST_FILE
 from hmas.invariants.kinds.pytest.reach import conftests
-from hmas.invariants.kinds.pytest.session import run_session, suite_of
 from hmas.invariants.kinds.pytest.sources import files_of, sources_of
-from hmas.invariants.subject import Subject
+
+# What runs and compares tests is imported when it is needed: `hmas health` only reads their definitions.
+if TYPE_CHECKING:
+    from hmas.harness.suites.model import Suite
+    from hmas.invariants.subject import Subject
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,14 +40,17 @@ class Pytest(Check):
     def doubts(self, tree: Tree) -> Iterator[str]:
         return (f"There is no test {node} yet." for node in self.tests if not sources_of([node], tree))
 
-    def batch(self, subject: Subject) -> str:
+    def batch(self, subject: "Subject") -> str:
         return "pytest"
 
-    def observe(self, subject: Subject) -> Observation:
+    def observe(self, subject: "Subject") -> Observation:
         return self.observe_all([(self, subject)])[0]
 
     @classmethod
-    def observe_all(cls, jobs: Sequence[tuple[Self, Subject]]) -> list[Observation]:
+    def observe_all(cls, jobs: Sequence[tuple[Self, "Subject"]]) -> list[Observation]:
+        from hmas.invariants.kinds.pytest.judging import judge_tests
+        from hmas.invariants.kinds.pytest.session import run_session, suite_of
+
         first = jobs[0][1]
         limits: dict[Suite, dict[str, float]] = {}
         for check, subject in jobs:
@@ -62,6 +65,8 @@ class Pytest(Check):
         return sorted(source.digest for source in sources_of(self.tests, tree))
 
     def compare(self, old: Self, before: Tree, after: Tree) -> Comparison:
+        from hmas.invariants.kinds.pytest.comparison import compare_tests
+
         touched = (path for path, entry in after.items() if not entry.same_as(before.get(path)))
         strays = (
             each for path in touched if re.fullmatch(TEST_FILE, basename(path)) for each in sources_of([path], after)
