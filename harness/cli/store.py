@@ -13,10 +13,10 @@ from hmas.harness.cli.output import format_options, personal_config, print_json,
 from hmas.harness.cli.progress import progress_line
 from hmas.harness.config import config_on_disk
 from hmas.harness.durations import parse_duration
-from hmas.harness.errors import Exit
+from hmas.harness.errors import ConfigError, Exit
 from hmas.harness.git.repository import Repository
 from hmas.harness.store import trim
-from hmas.harness.store.audit import audit
+from hmas.harness.store.audit import audit, damaged_artifacts
 from hmas.harness.store.backups.archive import Manifest
 from hmas.harness.store.backups.backup import back_up
 from hmas.harness.store.backups.restore import Restored, find_backup, rehearse, restore
@@ -63,6 +63,8 @@ def verify(head: str | None, output_format: str) -> None:
         print_json({"whole": found.problem is None, "database": str(database), **asdict(found)})
     elif found.problem:
         click.echo(f"{click.format_filename(database)} is not whole. {click.format_filename(found.problem.message)}")
+        if found.problem.mend:
+            click.echo(found.problem.mend)
     elif found.head:
         counts = f"{plural(found.records, 'record')}, {plural(found.artifacts, 'artifact')}"
         click.echo(f"The chain is whole: {counts}.\nHead: {found.head}")
@@ -99,9 +101,10 @@ def prune(older_than: timedelta | None, max_size: int | None, dry_run: bool, out
 @store.command(epilog="Example: printenv API_TOKEN | hmas store purge --containing -")
 @click.argument("names", metavar="[ID]...", nargs=-1)
 @click.option("--containing", metavar="TEXT", help="Remove every artifact with this text; - reads standard input.")
+@click.option("--damaged", is_flag=True, help="Give up every artifact whose file is missing or altered.")
 @_dry_run_option
 @format_options()
-def purge(names: tuple[str, ...], containing: str | None, dry_run: bool, output_format: str) -> None:
+def purge(names: tuple[str, ...], containing: str | None, damaged: bool, dry_run: bool, output_format: str) -> None:
     """Remove payloads that should not have been kept. Their records stay, and the chain stays whole.
 
     An ID is a verification's number, or an artifact's SHA-256. The text searched for is never stored or printed.
@@ -110,9 +113,10 @@ def purge(names: tuple[str, ...], containing: str | None, dry_run: bool, output_
         containing = read_text(Path("-"), what="text to purge", limit=MEGABYTE).rstrip("\r\n")
     if containing is not None and not containing.strip():
         raise click.BadParameter("the text is empty.", param_hint="--containing")
-    if not names and containing is None:
-        raise click.UsageError("Say what to remove, with ids or --containing.")
+    if not names and containing is None and not damaged:
+        raise click.UsageError("Say what to remove, with ids, --containing or --damaged.")
     with _open_to_trim(dry_run=dry_run) as opened:
+        names += tuple(damaged_artifacts(opened) if damaged else ())
         trimmed = trim.purge(opened, names, text=containing, dry_run=dry_run)
         still_in = trim.records_containing(opened, containing) if containing else []
     if still_in:
@@ -154,12 +158,12 @@ def backup(destination: str | None, output_format: str) -> None:
 def restore_command(named: str | None, is_rehearsal: bool, output_format: str) -> None:
     """Verify a backup and put it in the place of the store, which is kept aside.
 
-    BACKUP is a file, or a folder for its newest; by default, the folder that `backup` writes to. Exits 1, and restores
-    nothing, if the backup is damaged.
+    BACKUP is a file, or a folder for its newest; by default, the last backup that is still there. Exits 1, and
+    restores nothing, if the backup is damaged.
     """
     folder = _folder()
     place = _usual_place()[0] if named is None else _named(named, "BACKUP")
-    file = find_backup(place, folder, is_named=named is not None)
+    file = find_backup(place, folder, is_named=named is not None, is_rehearsal=is_rehearsal)
     with progress_line() as show:
         show("Restoring the backup")
         done = (rehearse if is_rehearsal else restore)(file, folder)
@@ -178,9 +182,12 @@ def restore_command(named: str | None, is_rehearsal: bool, output_format: str) -
 def _usual_place() -> tuple[Path, int]:
     """The folder of the backups, and how many stay there."""
     repository = Repository.find(Path.cwd())
-    config = config_on_disk(repository.root if repository else Path.cwd(), personal=personal_config())
+    try:
+        config = config_on_disk(repository.root if repository else Path.cwd(), personal=personal_config())
+    except ConfigError as error:
+        raise ConfigError(f"{error}\nGiven a path, this command needs no configuration.") from error
     settings = config.section("backups", BackupSettings())
-    return usual_folder(settings, store_folder(repository), repository), settings.keep
+    return usual_folder(settings, store_folder(repository), repository, Path.cwd()), settings.keep
 
 
 def _named(written: str, argument: str) -> Path:

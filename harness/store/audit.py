@@ -1,7 +1,7 @@
 """Check the whole store against its chain."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from hmas.harness.store import chain
@@ -21,6 +21,7 @@ class Problem:
     message: str
     table: str | None = None
     id: int | None = None
+    mend: str | None = DAMAGED[1]
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,12 @@ def audit(store: Store, *, head: str | None = None) -> Audit:
     return Audit(walk.records, walk.artifacts, walk.head if walk.records else None, problem)
 
 
+def damaged_artifacts(store: Store) -> list[str]:
+    """The digests of those that are listed as held, and are missing or altered."""
+    contents = ((digest, store.artifacts.on_disk(digest)) for (digest,) in store.rows("SELECT digest FROM artifacts"))
+    return [digest for digest, content in contents if content is None or digest_of(content) != digest]
+
+
 class _Walk:
     """Only the first problem that a method yields means anything: later steps rely on the earlier ones."""
 
@@ -69,6 +76,7 @@ class _Walk:
                 "cut-off",
                 f"No record has the hash {self._wanted_head}: the chain's end was cut off or rewritten, "
                 "or the hash is from another store.",
+                mend=None,
             )
 
     def _broken_links(self) -> Iterator[Problem]:
@@ -116,10 +124,19 @@ class _Walk:
                 continue
             if content is None:
                 lost = f"has lost its artifact {artifacts.path(digest)}, and no removal is recorded"
-                yield _about("missing-artifact", table, row_id, lost)
+                yield self._with_purge(_about("missing-artifact", table, row_id, lost), digest)
             elif digest_of(content) != digest:
-                yield _about("altered-artifact", table, row_id, f"has an altered artifact, {artifacts.path(digest)}")
+                altered = f"has an altered artifact, {artifacts.path(digest)}"
+                yield self._with_purge(_about("altered-artifact", table, row_id, altered), digest)
             self.artifacts += 1
+
+    def _with_purge(self, problem: Problem, digest: str) -> Problem:
+        mend = (
+            f"Run `hmas store purge {digest}` to give it up and keep every record, or `hmas store purge --damaged` "
+            "for all such. `hmas store restore` goes back to the last backup instead."
+        )
+        # Only what the store lists can be purged.
+        return replace(problem, mend=mend) if self._store.artifacts.holds(digest) else problem
 
     def _removed_since(self, digest: str) -> bool:
         sql = (

@@ -1,3 +1,4 @@
+import re
 import shlex
 import shutil
 import threading
@@ -41,7 +42,7 @@ class Site:
         return path
 
     def fail_twice(self, on):
-        (junk := self.project.root / "junk").write_text("junk")
+        (junk := self.shelf / "junk").write_text("junk")
         with pytest.raises(BackupError):
             back_up(self.store, junk / "under a file", clock=day(on))
         rehearse(junk, self.store, clock=day(on))
@@ -97,11 +98,57 @@ def test_failures_stand_until_a_success(site):
 def test_undeclared_backups_show_only_recent_failures(site):
     site.project.write({"hmas.toml": ""})
     assert site.kinds(0) == {}
+    site.back_up(0)
     site.back_up(0).unlink()
     assert site.kinds(50) == {}
     site.fail_twice(50)
     assert site.kinds(51).keys() == {"backup-failed", "backup-damaged"}
     assert site.kinds(58) == {}
+
+
+def test_only_the_stores_own_backups_are_called_damaged(site, tmp_path):
+    site.back_up(0)
+    named = back_up(site.store, site.project.root / "named.tar.gz", as_file=True, clock=day(0)).path
+    for junk in (site.project.root / "junk.txt", site.shelf / "hmas-00000000-00000000-000001-20260301T000000Z.tar.gz"):
+        junk.write_text("junk")
+        assert rehearse(junk, site.store, clock=day(0)).problem
+    assert site.kinds(0) == {}
+    named.write_text("junk")
+    rehearse(named, site.store, clock=day(0))
+    assert "backup-damaged" in site.kinds(0)
+
+
+def test_a_damaged_store_leads_to_the_way_out(site):
+    with Store.open(site.store) as store:
+        for content in (b"one", b"two", b"three"):
+            store.append("verifications", {}, artifacts={"payload": content})
+    shutil.rmtree(site.store / "artifacts")
+    with pytest.raises(BackupError):
+        site.back_up(0)
+    assert site.facts(0)["backup-failed"].command == "hmas store verify && hmas store backup"
+    one, every = re.findall(r"`hmas (store purge [^`]+)`", site.project.hmas("store", "verify").stdout)
+    assert "Removed 1 artifact " in site.project.hmas(*one.split()).stdout
+    assert "Removed 2 artifacts" in site.project.hmas(*every.split()).stdout
+    site.back_up(0)
+    assert site.kinds(0) == {}
+
+
+@pytest.mark.parametrize("settings", ["", 'folder = "../my backups"'])
+def test_a_lost_stores_backups_are_a_fact_until_one_is_restored(site, settings):
+    site.project.write({"hmas.toml": f"[backups]\n{settings}\n"})
+    site.back_up(0)
+    last = site.back_up(0)
+    shutil.rmtree(site.store)
+    assert ("backup-orphaned" in site.kinds(0)) == bool(settings)
+    with Store.open(site.store) as store:
+        store.append("verifications", {})
+    site.back_up(0)
+    (fact,) = site.facts(0).values()
+    assert (fact.kind, "left 2 backups" in fact.text) == ("backup-orphaned", True)
+    assert shlex.split(fact.command) == ["hmas", "store", "restore", str(last)]
+    for _ in range(2):
+        restore(last, site.store, clock=day(0))
+        assert site.kinds(0) == {}
 
 
 def test_a_backup_that_is_gone(site):

@@ -118,8 +118,8 @@ def test_exit_statuses(folder, made, tmp_path):
     def status(*arguments):
         return hmas("store", *arguments, cwd=tmp_path).returncode
 
-    assert [status("restore", "--rehearse", path) for path in (made, "nowhere")] == [0, 2]
-    assert [status("restore"), status("backup", ""), status("backup", made / "under a file")] == [2, 2, 2]
+    assert [status("restore", "--rehearse", path) for path in (made, "nowhere", __file__)] == [0, 2, 1]
+    assert [status("backup", ""), status("backup", made / "under a file")] == [2, 2]
     made.write_bytes(made.read_bytes()[:-200])
     done = hmas("store", "restore", "--rehearse", made.parent, cwd=tmp_path)
     assert (done.returncode, "cut short" in done.stdout) == (1, True)
@@ -266,8 +266,39 @@ def test_only_this_stores_backups_are_overwritten_or_pruned(folder, made, tmp_pa
     clocks = [lambda days=days: datetime.now(UTC) - timedelta(days=days) for days in range(3)]
     own = [back_up(folder, made.parent, keep=2, clock=set_back).path for set_back in clocks]
     assert set(made.parent.iterdir()) == {made, foreign, notes, *own[1:]}
-    assert find_backup(made.parent, folder, is_named=False) == own[-1]
+    assert find_backup(made.parent, folder, is_named=False, is_rehearsal=True) == own[-1]
     assert back_up(folder, own[-1], as_file=True).path == own[-1]
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_restore_does_not_choose_between_two_histories(folder, made, is_named):
+    shutil.rmtree(folder)
+    add(folder, "a new store in the same place")
+    assert find_backup(made.parent, folder, is_named=is_named) == made
+    new = back_up(folder, made.parent).path
+    with pytest.raises(InputError, match="2 different stores") as refusal:
+        find_backup(made.parent, folder, is_named=is_named)
+    assert f"{new} (1 record)\n  {made} (6 records)" in str(refusal.value)
+    restore(made, folder)
+    assert find_backup(made.parent, folder, is_named=is_named) == made
+
+
+def test_the_last_recorded_backup_that_is_still_there_is_the_default(folder, made, tmp_path):
+    later = back_up(folder, made.parent).path
+    named = back_up(folder, tmp_path / "caf\udce9.tar.gz", as_file=True).path
+    moved = folder.rename(tmp_path / "moved")
+    assert find_backup(tmp_path / "usual", moved, is_named=False) == named
+    named.unlink()
+    assert find_backup(tmp_path / "usual", moved, is_named=False) == later
+    restore(made, moved.rename(folder))
+    assert find_backup(tmp_path / "usual", folder, is_named=False) == later
+
+
+def test_a_path_needs_no_configuration(folder, filled, tmp_path):
+    (tmp_path / "hmas.toml").write_text("not = [toml")
+    for verb in ("backup", "restore"):
+        assert hmas("store", verb, "safe", cwd=tmp_path).returncode == 0
+    assert "Given a path" in hmas("store", "backup", cwd=tmp_path).stderr
 
 
 def test_whose_backup_a_folder_gives(folder, made, tmp_path):

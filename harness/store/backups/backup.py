@@ -8,9 +8,9 @@ from pathlib import Path
 
 from hmas.harness.errors import Exit, HmasError, InputError, NewerStoreError, StoreError
 from hmas.harness.store.artifacts import sync
-from hmas.harness.store.backups import archive, log
+from hmas.harness.store.backups import archive, log, memory
 from hmas.harness.store.backups.archive import DamageError, Manifest
-from hmas.harness.store.backups.shelf import DRAFT_SUFFIX, Shelf, is_of_same_store
+from hmas.harness.store.backups.shelf import DRAFT_SUFFIX, Shelf
 from hmas.harness.store.backups.snapshot import naming_damage, require_whole, snapshot
 from hmas.harness.store.chain import Clock, timestamp, utc_now
 from hmas.harness.store.location import DATABASE
@@ -39,11 +39,11 @@ def back_up(
 ) -> Backup:
     """Into the folder `destination`, where `keep` of this store's backups then stay; or to a file of that name."""
     destination = destination.resolve()
-    shelf = Shelf(destination.parent if as_file else destination, store)
     try:
         with tempfile.TemporaryDirectory(prefix=_SCRATCH) as scratch:
             manifest = _checked_copy(store, Path(scratch), clock)
-            if as_file and destination.exists() and not is_of_same_store(destination, manifest):
+            shelf = Shelf(destination.parent if as_file else destination, store, manifest.origin)
+            if as_file and destination.exists() and not _is_of_same_store(destination, manifest):
                 raise InputError(f"{destination} exists, and is not a backup of this store. Give another name.")
             path = _write(Path(scratch), manifest, shelf, destination if as_file else None)
     except NewerStoreError:
@@ -53,7 +53,7 @@ def back_up(
         log.record(store, log.failure("backup", destination, problem), clock)
         raise BackupError(f"No backup was made. {problem}") from error
     not_recorded = log.record(store, log.success("backup", path, manifest), clock)
-    return Backup(path, path.stat().st_size, manifest, shelf.prune(manifest, keep=keep) if keep else [], not_recorded)
+    return Backup(path, path.stat().st_size, manifest, shelf.prune(keep=keep) if keep else [], not_recorded)
 
 
 def _checked_copy(store: Path, scratch: Path, clock: Clock) -> Manifest:
@@ -65,8 +65,8 @@ def _checked_copy(store: Path, scratch: Path, clock: Clock) -> Manifest:
     with naming_damage():
         snapshot(store, scratch)
         with Store.open_for_reading(scratch) as copy:
-            found = require_whole(copy)
-    if found.head is None or (origin := log.origin_of(scratch)) is None:
+            found, origin = require_whole(copy), memory.origin(copy)
+    if found.head is None or origin is None:
         raise empty
     return Manifest(
         made_at=made_at,
@@ -77,6 +77,11 @@ def _checked_copy(store: Path, scratch: Path, clock: Clock) -> Manifest:
         artifacts=found.artifacts,
         database_sha256=archive.checksum(scratch / DATABASE),
     )
+
+
+def _is_of_same_store(path: Path, manifest: Manifest) -> bool:
+    other = archive.peek(path)
+    return other is not None and (other.store, other.origin) == (manifest.store, manifest.origin)
 
 
 def _write(scratch: Path, manifest: Manifest, shelf: Shelf, path: Path | None) -> Path:
@@ -98,7 +103,7 @@ def _write(scratch: Path, manifest: Manifest, shelf: Shelf, path: Path | None) -
 
 def _cause(error: Exception, destination: Path) -> str:
     if isinstance(error, DamageError):
-        return f"The store is damaged. {error} See `hmas store verify`."
+        return f"The store is damaged. {error} `hmas store verify` says how to mend it."
     if isinstance(error, OSError):
         cause = "A file is in the place of this folder" if isinstance(error, FileExistsError) else error.strerror
         return f"{error.filename or destination}: {cause or error}."

@@ -21,6 +21,10 @@ def failure(event: str, path: Path, problem: str) -> dict[str, Value]:
     return {"event": event, "status": "failed", "path": str(path), "problem": Redactor().text(problem)}
 
 
+def replacement(path: Path, origin: str) -> dict[str, Value]:
+    return {"event": "replacement", "status": "ok", "path": str(path), "head": origin}
+
+
 def record(folder: Path, row: Mapping[str, Value], clock: Clock) -> str | None:
     """Returns why it could not. A backup matters most when its store is in trouble, so that is no error."""
     if not (folder / DATABASE).exists():
@@ -31,9 +35,3 @@ def record(folder: Path, row: Mapping[str, Value], clock: Clock) -> str | None:
     except StoreError as error:
         return str(error)
     return None
-
-
-def origin_of(folder: Path) -> str | None:
-    """The first hash of the store's chain. None if it is empty or missing."""
-    with Store.open_for_reading(folder) as store:
-        return next((first for (first,) in store.rows("SELECT hash FROM chain ORDER BY id LIMIT 1")), None)
