@@ -79,10 +79,11 @@ class Delivery:
         return ledger
 
     def _notices(self) -> list[Notice]:
-        notices = []
+        notices, restored = [], _last_restored_notice(self._checkup)
         for row in self._checkup.rows("SELECT * FROM notices WHERE id > ? ORDER BY id", [self._last_notice]):
             when = self._checkup.ago(row["at"])
-            text = f"Notice ({row['kind']}, {row['subject']}, {when}): {row['text']}"
+            doubt = "; may be a repeat after a restore" if row["id"] <= restored else ""
+            text = f"Notice ({row['kind']}, {row['subject']}, {when}{doubt}): {row['text']}"
             notices.append(Notice(row["id"], self._receiver.hidden_from(text)))
         return notices
 
@@ -125,6 +126,15 @@ def undisturbed() -> Iterator[threading.Event]:
             signal.signal(number, handler)
         if waiting:
             signal.raise_signal(waiting[0])
+
+
+def _last_restored_notice(checkup: Checkup) -> int:
+    """The last that came out of a backup. Whether it was delivered after that backup was made is no longer known."""
+    if not (restore := checkup.latest("backups", event="restore", status="ok")):
+        return 0
+    link = "SELECT id FROM chain WHERE table_name = 'backups' AND row_id = ?"
+    sql = f"SELECT coalesce(max(row_id), 0) FROM chain WHERE table_name = 'notices' AND id < ({link})"
+    return int(checkup.rows(sql, [restore["id"]])[0][0])
 
 
 def _last_old_notice(checkup: Checkup) -> int:

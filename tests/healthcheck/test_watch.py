@@ -17,6 +17,8 @@ from hmas.harness.monitoring.facts import Fact, FactSource, Severity
 from hmas.harness.monitoring.monitor import Monitor
 from hmas.harness.plugins import Registration, registered
 from hmas.harness.store import failures
+from hmas.harness.store.backups.backup import back_up
+from hmas.harness.store.backups.restore import restore
 from hmas.healthcheck import health
 from hmas.healthcheck.alerts import receivers
 from hmas.healthcheck.alerts.messages import Alert, Layout, Notice, compose
@@ -138,6 +140,22 @@ def personal(text):
 
 def promoted(lines):
     return re.findall(r"Notice \(promotion, (\w+)", "\n".join(lines))
+
+
+def test_a_notice_that_a_restore_brings_back_says_so(site, tmp_path):
+    store = site.project.root / ".git" / "hmas"
+    site.notice("settled")
+    site.round()
+    site.notice("doubtful")
+    backup = back_up(store, tmp_path / "backups").path
+    site.round()
+    assert not any("repeat" in line for line in site.inbox.take())
+    restore(backup, store)
+    site.notice("new")
+    site.round()
+    lines = site.inbox.take()
+    assert promoted(lines) == ["doubtful", "new"]
+    assert promoted(line for line in lines if "may be a repeat after a restore" in line) == ["doubtful"]
 
 
 def test_a_fact_is_told_when_it_appears_and_when_it_clears(site):
