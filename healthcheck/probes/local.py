@@ -29,6 +29,8 @@ def command(probe: Probe, checkup: Checkup) -> str | None:
 
 def file(probe: Probe, checkup: Checkup) -> str | None:
     if not (found := dict(_matching_files(_expanded(probe.target), checkup.folder))):
+        if (checkup.folder / _expanded(probe.target)).is_dir():
+            return f"{probe.target} is a folder; to look at the files in it, write {probe.target.rstrip('/')}/*"
         return f"there is no file at {probe.target}"
     least = 1 if probe.min_size is None else probe.min_size
     # A file that is still being written does not hide a good one before it.
