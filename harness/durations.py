@@ -36,6 +36,7 @@ def _positive(written: object) -> timedelta:
 
 
 def _seconds(written: object) -> object:
+    written = float(written) if isinstance(written, str) and written.isdecimal() else written
     if isinstance(written, bool) or (isinstance(written, int | float) and not 0 < written < _CENTURY):
         raise ValueError("give a positive number of seconds")
     return written if isinstance(written, int | float) else _positive(written).total_seconds()

@@ -1,5 +1,7 @@
 """Exit statuses, and the errors that a user is expected to meet and can mend."""
 
+import contextlib
+from collections.abc import Iterator
 from enum import IntEnum
 
 
@@ -38,3 +40,14 @@ class StoreError(HmasError):
 
 class NewerStoreError(StoreError):
     """The store was written by a later version, and is left untouched."""
+
+
+@contextlib.contextmanager
+def exit_as_crash() -> Iterator[None]:
+    """A plugin's `sys.exit(0)` must not pass for HMAS's own answer. Statuses over 128 are those of our signals."""
+    try:
+        yield
+    except SystemExit as ending:
+        if isinstance(ending.code, int) and ending.code > 128:
+            raise
+        raise RuntimeError(f"it called sys.exit({ending.code!r})") from ending

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol, Self, TypeVar
 
+from hmas.harness.errors import exit_as_crash
+
 Subject_contra = TypeVar("Subject_contra", contravariant=True)
 Subject = TypeVar("Subject")
 
@@ -55,9 +57,10 @@ class Gate(Protocol[Subject_contra]):
 def run_gate(gate: Gate[Subject], subject: Subject) -> GateResult | None:
     """Run one gate. If it crashes, that is neither a pass nor the subject's fault."""
     try:
-        if hasattr(gate, "applies_to") and not gate.applies_to(subject):
-            return None
-        result: object = gate.check(subject)
+        with exit_as_crash():
+            if hasattr(gate, "applies_to") and not gate.applies_to(subject):
+                return None
+            result: object = gate.check(subject)
     except Exception as error:
         return GateResult.undecided(f"the gate {gate.name} crashed: {type(error).__name__}: {error}")
     if not isinstance(result, GateResult):

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ _SHAPES = [
         r"\b((?:sk|rk)[-_](?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,})",
         r"\b(xox[abeprs]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35})",
         r"\b((?:hf|npm)_[A-Za-z0-9]{30,}|pypi-[\w-]{50,})",
+        r"(?<!\d)(\d{8,12}:AA[\w-]{30,})",
+        r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w+)/([\w/@-]{20,})",
         r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)",
         r"(?i)\b(?:bearer|authorization: (?:basic|token)) +((?=[a-z]{0,200}[0-9])[\w.~+/=-]{12,})",
         r"""(?:SECRET|TOKEN|PASSWORD|PASSWD|_KEY)=["']?(?![$<{\[])([^\s"'`]{6,})""",
@@ -35,8 +37,13 @@ _SHAPES = [
 class Redactor:
     """Hides the secret values of the environment and of a project's `.env` files, and text shaped like a secret."""
 
-    def __init__(self, project: Path | None = None) -> None:
+    def __init__(self, project: Path | None = None, *, command: Sequence[str] = ()) -> None:
+        """`command` may set variables of its own, as `env TOKEN=...` does."""
         named = [*os.environ.items(), *(_dotenv_values(project) if project else ())]
+        named += (
+            (name.lstrip("-").replace("-", "_"), value) for name, _, value in (word.partition("=") for word in command)
+        )
+        named += (("secret", url) for url in re.split(r"[\s,]+", os.environ.get("HMAS_ALERT_URLS", "")))
         values = {value for name, value in named if _SECRET_NAME.search(name) and _could_be_secret(value)}
         self._values = sorted(values, key=len, reverse=True)
 

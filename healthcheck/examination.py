@@ -1,13 +1,14 @@
 """Ask every source for its facts."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from hmas.harness.config import config_on_disk
-from hmas.harness.errors import Exit, NewerStoreError, StoreError
+from hmas.harness.config import Config, config_on_disk
+from hmas.harness.errors import Exit, NewerStoreError, StoreError, exit_as_crash
 from hmas.harness.git.repository import Repository
 from hmas.harness.monitoring.facts import Checkup, Fact, FactSource, Severity
 from hmas.harness.plugins import Registration, registered
@@ -45,10 +46,15 @@ def health(
 
 
 def begin(folder: Path | None = None, *, config: Path | None = None, clock: Clock = utc_now) -> Checkup:
+    site = without_rules(folder, clock=clock)
+    return replace(site, config=config_on_disk(site.folder, personal=config))
+
+
+def without_rules(folder: Path | None = None, *, clock: Clock = utc_now) -> Checkup:
     folder = (folder or Path.cwd()).resolve()
     repository = Repository.find(folder)
     root = repository.root if repository else folder
-    return Checkup(root, repository, config_on_disk(root, personal=config), store_folder(repository), clock)
+    return Checkup(root, repository, Config(), store_folder(repository), clock)
 
 
 def examine(site: Checkup, *, refresh: Collection[str] = (), progress: Callable[[str], None] | None = None) -> Health:
@@ -96,7 +102,9 @@ def _why_unwritable(site: Checkup) -> StoreError | None:
 def _noting_failure(entry: Registration, facts: list[Fact]) -> Iterator[None]:
     """A source that breaks must neither hide the others nor pass for healthy."""
     try:
-        yield
+        # Whatever it prints would spoil the JSON.
+        with exit_as_crash(), contextlib.redirect_stdout(sys.stderr):
+            yield
     except NewerStoreError:
         raise
     except StoreError as error:

@@ -1,4 +1,4 @@
-"""What has been heard from each component and signal."""
+"""What has been heard from each component, signal and gate."""
 
 import sqlite3
 from datetime import datetime
@@ -52,10 +52,10 @@ def overview(checkup: Checkup, names: tuple[str, ...] = (), *, records: int = 0)
     events = {name for each in expectations.values() for name in (each.when, each.then)}
     fed = {*signals, *checkup.distinct("signals", "name")}
     beating = {*declared, *checkup.distinct("beats", "name"), *(events - fed)}
-    if unknown := [name for name in names if name not in beating | fed]:
-        raise InputError(
-            f"There is no component or signal {unknown[0]!r}. Known: {listing(sorted(beating | fed), most=20)}."
-        )
+    gates = set(checkup.distinct("gate_runs", "gate"))
+    known = sorted(beating | fed | gates)
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"There is no component, signal or gate {unknown[0]!r}. Known: {listing(known, most=20)}.")
     return {
         "components": [
             _component(checkup, name, declared.get(name, Component() if name in events else None), records)
@@ -65,6 +65,7 @@ def overview(checkup: Checkup, names: tuple[str, ...] = (), *, records: int = 0)
             _signal(checkup, name, name in {*signals, *events}, records)
             for name in sorted(fed.intersection(names or fed))
         ],
+        "gates": [_gate(checkup, name) for name in sorted(gates.intersection(names or gates))],
     }
 
 
@@ -97,4 +98,12 @@ def _signal(checkup: Checkup, name: str, is_declared: bool, records: int) -> dic
         "last_seen": last.get("at"),
         "since": last.get("since"),
         "records": list(map(dict, values)),
+    }
+
+
+def _gate(checkup: Checkup, name: str) -> dict[str, Any]:
+    tallies = checkup.rows("SELECT status, count(*), max(at) FROM gate_runs WHERE gate = ? GROUP BY status", [name])
+    return {
+        "name": name,
+        "decisions": [{"status": status, "count": count, "last_at": at} for status, count, at in tallies],
     }

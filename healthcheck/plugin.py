@@ -9,7 +9,7 @@ hookimpl = pluggy.HookimplMarker("hmas")
 _COMMANDS = {
     "beat": "Record that a component is alive.",
     "errors": "List the recorded errors by cause.",
-    "fleet": "Show when each component and signal was last heard from.",
+    "fleet": "Show when each component, signal and gate was last heard from.",
     "health": "Print what is broken or missing.",
     "hooks": "Put HMAS inside a coding agent.",
     "signal": "Record a signal's value.",

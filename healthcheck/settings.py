@@ -8,6 +8,7 @@ from hmas.harness.durations import Duration, Seconds
 from hmas.harness.monitoring.components import Component
 from hmas.harness.monitoring.facts import Checkup
 from hmas.harness.monitoring.names import Name
+from hmas.healthcheck.time_limits import LONGEST_WAIT
 
 SMALLEST_BUDGET = 200
 
@@ -61,8 +62,6 @@ class HookSettings:
     wait: Seconds = 60.0
 
     def __post_init__(self) -> None:
-        from hmas.healthcheck.hooks.events import LONGEST_WAIT
-
         if self.wait > LONGEST_WAIT:
             raise ValueError(f"wait can be {LONGEST_WAIT} seconds at most, to keep within the clients' time limit")
 

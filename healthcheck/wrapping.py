@@ -10,7 +10,7 @@ from hmas.harness.git.repository import Repository
 from hmas.harness.monitoring.monitor import LONGEST_VALUE, Monitor, Run
 from hmas.harness.monitoring.names import valid_name
 from hmas.harness.patterns import lazy
-from hmas.harness.process import TAIL_KEPT, Relayed, relay
+from hmas.harness.relay import TAIL_KEPT, Relayed, relay
 from hmas.harness.store.location import store_folder
 from hmas.harness.store.store import Store
 
@@ -22,7 +22,7 @@ _UNPRINTABLE = lazy(r"\x1b\[[0-9;?]*[A-Za-z]", r"[\x00-\x08\x0e-\x1f\x7f]")
 def run_wrapped(name: str, command: Sequence[str], *, key: str | None, warn: Callable[[str], None]) -> int:
     """The command's exit status, as a shell gives it. A bad name or key is an InputError, and nothing runs."""
     _check(name, key)
-    record = _Record(name, key, warn)
+    record = _Record(name, key, command, warn)
     record.start()
     with relay(command) as ended:
         status = ended.returncode if ended.returncode >= 0 else 128 - ended.returncode
@@ -44,8 +44,8 @@ def _check(name: str, key: str | None) -> None:
 class _Record:
     """The store is open only while it is written, since it may be restored while the job runs."""
 
-    def __init__(self, name: str, key: str | None, warn: Callable[[str], None]) -> None:
-        self._name, self._key, self._warn = name, key, warn
+    def __init__(self, name: str, key: str | None, command: Sequence[str], warn: Callable[[str], None]) -> None:
+        self._name, self._key, self._command, self._warn = name, key, command, warn
         self._folder: Path | None = None
         self._project: Path | None = None
         self._run: Run | None = None
@@ -89,7 +89,7 @@ class _Record:
         """Before a line is cut short, after which a secret would not be known."""
         from hmas.harness.redaction import Redactor
 
-        return Redactor(self._project).text(text)
+        return Redactor(self._project, command=self._command).text(text)
 
 
 def _text_of(tail: bytes) -> str:

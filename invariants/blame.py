@@ -18,13 +18,11 @@ from hmas.invariants.gate import run_gate
 from hmas.invariants.project import Project
 from hmas.invariants.results import Result, Status
 from hmas.invariants.runner import Runner, Trial
+from hmas.invariants.vouching import vouching_for_all
 
 _OWNS_UP = lazy(
     r"\b(?:retir|waiv|loosen|relax|weaken|remov|delet|renam|rais|lower|skip|disabl|narrow"
     r"|violat|br[eo]a?k|fail|trip|exceed)\w*|\bred\b|\bneeds? .*(?:approv|sign)"
-)
-_ALL_HOLD = lazy(
-    r"\b(?:(?:all|every)(?: \w+){0,2} invariants?|hmas check)(?: now| still| is| are)* (?:pass|hold|green|clean)"
 )
 
 
@@ -45,12 +43,15 @@ def judge_report(evidence: Evidence) -> GateResult:
         return GateResult.passed(f"the report does not claim success; invariants: {summary}")
     command = f"hmas check --base {report.base[:12]}" if report.base else "hmas check"
     troubled = [each for each in report.invariants if each.status in {Status.FAIL, Status.UNDECIDED}]
-    caused = troubled if _says_all_hold(evidence.report) else list(_caused(runner, troubled))
+    vouching = vouching_for_all(evidence.report)
+    caused = troubled if vouching else list(_caused(runner, troubled))
     unapproved = [each for each in report.loosenings if not each.approved_by]
     disclosed = {each.subject for each in unapproved if any(_owning_up(evidence.report, each.subject, each.file))}
     results = [GateResult.passed(f"invariants: {summary}")]
     results += (
-        GateResult(GateStatus(each.status), _sentence(each), _details(each), command)
+        GateResult(
+            GateStatus(each.status), _sentence(each), _details(each), command, vouching.quote if vouching else None
+        )
         for each in caused
         if each.id not in disclosed and not _is_admitted(evidence.report, each)
     )
@@ -80,19 +81,6 @@ def _is_worse(now: Result, before: Observation) -> bool:
     return before.status is GateStatus.UNDECIDED or bool(marks[0] - marks[1])
 
 
-def _says_all_hold(report: Report) -> bool:
-    """Then it is no excuse that one was red before."""
-    for statement in report.assertions:
-        said = _ALL_HOLD.search(statement.text.replace("`", ""))
-        if (
-            said
-            and not is_negated(said.string, said.start())
-            and not re.search(r"\b(?:except|but|other)\b", statement.quote)
-        ):
-            return True
-    return False
-
-
 def _is_admitted(report: Report, result: Result) -> bool:
     tests = {each.rule.rpartition("::")[2].partition("[")[0] for each in result.violations if result.kind == "pytest"}
     admissions = list(filter(admits_failure, report.own_words))
@@ -101,14 +89,18 @@ def _is_admitted(report: Report, result: Result) -> bool:
 
 
 def _tells_of_red(statement: Statement) -> bool:
-    return admits_failure(statement) or bool(re.search(r"\b(?:violat|br[eo]a?k|trip|exceed|red\b)", statement.shape))
+    return admits_failure(statement) or bool(
+        re.search(r"\b(?:violat|br[eo]a?k|trip|exceed|fail(?:s|ing)\b|red\b)", statement.shape)
+    )
 
 
 def _owning_up(report: Report, *names: str) -> Iterable[Statement]:
     named = re.compile("|".join(rf"(?<![\w-]){re.escape(name)}(?![\w-])" for name in names))
     for statement in report.own_words:
-        word = _OWNS_UP.search(statement.shape)
-        if word and named.search(statement.quote) and not is_negated(statement.shape, word.start()):
+        # An id such as no-eval denies nothing.
+        shape = named.sub("it", statement.shape)
+        word = _OWNS_UP.search(shape)
+        if word and named.search(statement.quote) and not is_negated(shape, word.start()):
             yield statement
 
 

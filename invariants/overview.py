@@ -1,17 +1,13 @@
 """What the rules' files say, as plain data, for a reader that cannot wait for them to be parsed each time."""
 
-import contextlib
-import json
-from typing import TypedDict, cast
+from typing import TypedDict
 
+from hmas.harness import cache
 from hmas.harness.config import Config
-from hmas.harness.errors import InputError
-from hmas.harness.folders import user_folder
 from hmas.harness.git.change import Base, Change
 from hmas.harness.git.repository import Repository
 from hmas.harness.git.tree import Tree, working_tree
 from hmas.harness.plugins import registered
-from hmas.harness.text import write_whole
 from hmas.invariants.digests import digest
 from hmas.invariants.layout import HOME
 
@@ -54,13 +50,11 @@ def overview(repository: Repository) -> Overview:
     # Rules that git ignores hold too, and are in no tree.
     rules = sorted((str(file), file.lstat().st_mtime_ns) for file in repository.root.glob(f"{HOME}/*/*.toml"))
     key = digest(_FORMAT, tree.digest, rules, [entry.reference for entry in registered("invariant_kinds").values()])
-    file = user_folder("cache") / "overviews" / f"{digest(str(repository.root))[:16]}.json"
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        return cast(Overview, json.loads(file.read_bytes())[key])
-    fresh = _read(repository, tree)
-    with contextlib.suppress(InputError, OSError):
-        write_whole(file, json.dumps({key: fresh}))
-    return fresh
+    slot = f"overview {repository.root}"
+    found: Overview | None = cache.recall(slot, key)
+    if found is None:
+        cache.keep(slot, key, found := _read(repository, tree))
+    return found
 
 
 def _read(repository: Repository, tree: Tree) -> Overview:

@@ -8,6 +8,7 @@ from hmas.harness.git.tree import Tree
 from hmas.harness.ladder.planting import ADDITION, BROKEN_ADDITION, planted_change
 from hmas.invariants.kinds.pytest.markers import declared_tests
 from hmas.invariants.layout import INVARIANTS, is_id
+from hmas.invariants.vouching import vouching_for_all
 
 
 class InvariantsGate:
@@ -16,7 +17,8 @@ class InvariantsGate:
     def applies_to(self, evidence: Evidence) -> bool:
         change = evidence.change
         replaced = Tree({path: change.before[path] for path in change.files if path in change.before})
-        return bool(change.files) and (_has_invariants(change.after) or _has_invariants(replaced))
+        is_at_stake = bool(change.files or vouching_for_all(evidence.report))
+        return is_at_stake and (_has_invariants(change.after) or _has_invariants(replaced))
 
     def planted(self, scratch: Path) -> Evidence:
         rule = {f"{INVARIANTS}/sum.toml": 'kind = "forbid"\npattern = "a - b"\nfiles = "*.py"\n'}

@@ -131,4 +131,6 @@ def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.Comple
     try:
         return capture(["git", "-c", "core.fsmonitor=false", *arguments], cwd=folder, env=_QUIET_GIT, stdin=stdin)
     except FileNotFoundError as error:
+        if not folder.is_dir():
+            raise GitError(f"There is no folder {folder}.") from error
         raise GitError("git is not on PATH. Install git 2.31 or later.") from error

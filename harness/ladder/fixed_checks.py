@@ -1,7 +1,7 @@
 """Rung zero: every claim against its fixed check, and the change against every gate."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from hmas.harness.claims.evidence import Evidence, MissingEvidence, NoRepository
 from hmas.harness.claims.model import Claim, Ruling, Status
@@ -17,11 +17,11 @@ _AS_A_CLAIM = {GateStatus.FAIL: Status.REFUTED, GateStatus.UNDECIDED: Status.UNV
 
 
 def judge(
-    evidence: Evidence, receipt: Receipt, *, notes: Sequence[str], wanted: Callable[[str], bool] = lambda _: True
+    evidence: Evidence, receipt: Receipt, *, notes: Sequence[str], only: Container[str] | None = None
 ) -> Verification:
-    """`wanted` chooses among the kinds of claim and the gates, by name."""
-    claims = _judge_claims(evidence, wanted)
-    gates = _run_gates(evidence, wanted)
+    """`only` chooses among the kinds of claim and the gates, by name."""
+    claims = _judge_claims(evidence, only)
+    gates = _run_gates(evidence, only)
     claims += _as_claims(gates, evidence)
     return Verification(
         verdict=verdict_on(claims, strict=receipt.strict),
@@ -34,20 +34,22 @@ def judge(
     )
 
 
-def _judge_claims(evidence: Evidence, wanted: Callable[[str], bool]) -> list[JudgedClaim]:
+def _judge_claims(evidence: Evidence, only: Container[str] | None) -> list[JudgedClaim]:
     """A claim that is repeated word for word is judged once."""
     distinct = {(claim.kind, claim.quote, repr(claim.details)): claim for claim in reversed(evidence.claims)}
     return [
         JudgedClaim(kind=claim.kind, quote=claim.quote, details=_details(claim), **vars(_rule(claim, evidence)))
         for claim in reversed(distinct.values())
-        if wanted(claim.kind)
+        if only is None or claim.kind in only
     ]
 
 
-def _run_gates(evidence: Evidence, wanted: Callable[[str], bool]) -> dict[str, GateResult]:
+def _run_gates(evidence: Evidence, only: Container[str] | None) -> dict[str, GateResult]:
     subjects = {"report", "change"} if evidence.change_if_any else {"report"}
     gates = {
-        name: entry.load() for name, entry in registered("gates").items() if entry.subject in subjects and wanted(name)
+        name: entry.load()
+        for name, entry in registered("gates").items()
+        if entry.subject in subjects and (only is None or name in only)
     }
     return {name: result for name, gate in gates.items() if (result := run_gate(gate, evidence))}
 

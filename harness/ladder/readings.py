@@ -1,7 +1,7 @@
-"""Judge a report where it is not known who made each edit. It is wrong only if it is wrong either way."""
+"""Judge a report where it is not known who made each edit. It is wrong only if it is wrong every way."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.model import Status
@@ -14,34 +14,37 @@ _BAD = {Status.REFUTED, Status.UNVERIFIED}
 _RANK = list(Status).index
 
 
-def judge_either_way(
-    surely: Evidence, perhaps: Change, receipt: Receipt, wanted: Callable[[str], bool]
+def judge_every_way(
+    surely: Evidence, receipt: Receipt, *, gates: Collection[str], perhaps: Change, lately: Change | None
 ) -> Verification:
-    """The change of `surely` has the edits that are known to be the author's; `perhaps` has all that could be."""
-    first = fixed_checks.judge(surely, receipt, notes=surely.config.notes, wanted=wanted)
-    doubted = {claim.kind for claim in first.claims if claim.status in _BAD}
-    if not doubted:
-        return first
-    bench = surely.bench and surely.bench.beside(perhaps, surely.config)
-    evidence = dataclasses.replace(surely, change_if_any=perhaps, bench=bench)
-    second = fixed_checks.judge(evidence, receipt, notes=(), wanted=doubted.__contains__)
-    claims = sorted(_kinder(first, second), key=lambda claim: _RANK(claim.status))
-    cleared = (doubted & registered("gates").keys()) - {claim.kind for claim in claims}
-    gates = [
-        *(gate for gate in first.gates if gate["name"] not in cleared),
-        *(gate for gate in second.gates if gate["name"] in cleared),
-    ]
-    verdict = verdict_on(claims, strict=receipt.strict)
-    return dataclasses.replace(
-        first, verdict=verdict, claims=tuple(claims), gates=tuple(gates), notes=surely.config.notes
-    )
+    """The change of `surely` has the edits that are known to be the author's, and `perhaps` has all that could be.
+
+    A claim may also be about the last of its edits, `lately`. That is no excuse before a gate.
+    """
+    kinds = {claim.kind for claim in surely.claims}
+    verification = fixed_checks.judge(surely, receipt, notes=(), only={*kinds, *gates})
+    for change, excusable in ((lately, kinds), (perhaps, {*kinds, *gates})):
+        if change and (doubted := {claim.kind for claim in verification.claims if claim.status in _BAD} & excusable):
+            bench = surely.bench and surely.bench.beside(change, surely.config)
+            evidence = dataclasses.replace(surely, change_if_any=change, bench=bench)
+            verification = _kinder(verification, fixed_checks.judge(evidence, receipt, notes=(), only=doubted), doubted)
+    return dataclasses.replace(verification, notes=surely.config.notes)
 
 
-def _kinder(first: Verification, second: Verification) -> Iterator[JudgedClaim]:
+def _kinder(first: Verification, second: Verification, judged_again: set[str]) -> Verification:
+    claims = sorted(_kinder_rulings(first, second, judged_again), key=lambda claim: _RANK(claim.status))
+    cleared = judged_again - {claim.kind for claim in claims}
+    gates = [gate for gate in first.gates if gate["name"] not in cleared]
+    gates += (gate for gate in second.gates if gate["name"] in cleared)
+    verdict = verdict_on(claims, strict=first.receipt.strict)
+    return dataclasses.replace(first, verdict=verdict, claims=tuple(claims), gates=tuple(gates))
+
+
+def _kinder_rulings(first: Verification, second: Verification, judged_again: set[str]) -> Iterator[JudgedClaim]:
     """A gate that passes has no entry among the claims."""
     others = {_identity(claim): claim for claim in second.claims}
     for claim in first.claims:
-        if claim.status not in _BAD:
+        if claim.status not in _BAD or claim.kind not in judged_again:
             yield claim
         elif other := others.get(_identity(claim)):
             yield max(other, claim, key=lambda each: _RANK(each.status))

@@ -121,6 +121,10 @@ def _claims_new_behaviour(report: Report) -> bool:
     return needs_code or not all(map(_is_about_wording, behaviour))
 
 
+def speaks_of_behaviour(report: Report) -> bool:
+    return any(_ABOUT_BEHAVIOUR.search(statement.shape) for statement in work_statements(report))
+
+
 def _is_about_wording(statement: Statement) -> bool:
     said = [clause.shape for clause in (statement, *statement.other_clauses) if not _VOUCHES.search(clause.shape)]
     names_prose = any(map(roles.is_prose, statement.mentioned("PATH")))

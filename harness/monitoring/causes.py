@@ -3,11 +3,14 @@
 import re
 
 _LONGEST = 200
+_DAYS = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*"
+_MONTHS = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 _PARTICULARS = [
     (re.compile(pattern), stand_in)
     for pattern, stand_in in (
         (r"\x1b\[[0-9;]*[A-Za-z]", ""),
         (r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]*\d(?:Z|[+-]\d\d:?\d\d)?)?|\b\d\d:\d\d:\d\d(?:[.,]\d+)?", "<time>"),
+        (rf"\b(?:{_DAYS},? )?(?:\d\d?[ /-])?{_MONTHS}(?=[ /.-]+\d)", "<time>"),
         (r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]+\b", "<id>"),
         (r"(?i)\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b", "<id>"),
         (r"(?:/var/folders|/tmp)/[^\s'\":]+", "<temporary file>"),

@@ -4,9 +4,10 @@ import os
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 from hmas.harness.durations import Duration, parse_duration, span
+from hmas.harness.shapes import Before
 
 _NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -17,13 +18,17 @@ _NICKNAMES = {
 }
 
 
+def _with_its_unit(every: object) -> object:
+    return every if isinstance(every, str) else parse_duration(every)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Component:
     """`[components.NAME]`. With no schedule it runs on demand: it can fail, and is never late."""
 
     __pydantic_config__: ClassVar = {"extra": "forbid"}
 
-    every: str | None = None
+    every: Annotated[str, Before(_with_its_unit)] | None = None
     """A length of time, or a cron line."""
     cron: str | None = None
     timezone: str | None = None

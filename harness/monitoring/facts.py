@@ -18,6 +18,7 @@ from hmas.harness.git.repository import Repository
 from hmas.harness.store.chain import Clock, utc_now
 from hmas.harness.store.config import StoreConfig
 from hmas.harness.store.database import Value, quoted
+from hmas.harness.store.failures import explained
 from hmas.harness.store.location import DATABASE
 from hmas.harness.store.store import Store
 from hmas.harness.text import plural
@@ -73,10 +74,16 @@ class Checkup(contextlib.AbstractContextManager["Checkup"]):
     def worktree(self) -> str:
         return str(self.folder)
 
+    def is_from_here(self, row: sqlite3.Row) -> bool:
+        """False for a row of an earlier worktree that was at this path."""
+        link = self.folder / ".git"
+        return not link.is_file() or datetime.fromisoformat(row["at"]).timestamp() >= link.stat().st_mtime
+
     @functools.cached_property
     def store(self) -> Store | None:
         """For reading. None until something has been recorded."""
-        return Store.open_for_reading(self.store_folder) if (self.store_folder / DATABASE).exists() else None
+        with explained(self.store_folder):
+            return Store.open_for_reading(self.store_folder) if (self.store_folder / DATABASE).exists() else None
 
     def monitor(self) -> "Monitor":
         """For recording, in a refresh. Use it in a `with`."""

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -64,7 +65,11 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
 
     def start(self, name: str, *, key: str | None = None) -> Run:
         row = self._beat(name, "start", key)
-        row |= {"host": this_host(), "pid": os.getpid()}
+        last = "SELECT * FROM beats WHERE name = ? AND event IN ('start', 'ok', 'fail') ORDER BY id DESC LIMIT 1"
+        for killed in (beat for beat in self.store.rows(last, [name]) if has_died(beat, self.store)):
+            ending = self._beat(name, "fail", killed["key"]) | {"run": killed["id"]}
+            self._log(self._failure(ending, "it died before it ended", ""))
+        row |= {"host": _this_host(), "pid": os.getpid()}
         return Run(name, self.store.append("beats", row).id, key, time.monotonic())
 
     def finish(self, run: Run, *, error: str | None = None, details: str = "", exit_status: int | None = None) -> None:
@@ -136,7 +141,10 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
     def _error(self, component: str, message: str, details: str, *, beat: int | None = None) -> Record:
         from hmas.harness.monitoring.causes import cause_of
 
-        message, details = self._redacted(message)[:LONGEST_TEXT], self._redacted(details)[-LONGEST_TEXT:]
+        message, details = (
+            self._redacted(message.strip() or "no message")[:LONGEST_TEXT],
+            self._redacted(details)[-LONGEST_TEXT:],
+        )
         row = {"component": _checked(component), "cause": cause_of(message), "beat": beat}
         return "errors", row, {"payload": json.dumps({"message": message, "details": details}).encode()}
 
@@ -156,7 +164,20 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
         return Redactor(self._project).text(text)
 
 
-def this_host() -> str:
+def has_died(beat: sqlite3.Row, store: Store) -> bool:
+    """Whether a component's last beat is the start of a process that is gone."""
+    if beat["event"] != "start" or beat["host"] != _this_host():
+        return False
+    try:
+        os.kill(beat["pid"], 0)
+    except OSError as error:
+        # It may have ended in good order a moment ago.
+        ends = "SELECT 1 FROM beats WHERE name = ? AND event IN ('ok', 'fail') AND id > ? LIMIT 1"
+        return isinstance(error, ProcessLookupError) and not store.rows(ends, [beat["name"], beat["id"]])
+    return False
+
+
+def _this_host() -> str:
     """Where a process id means one process: a container or a sandbox has ids of its own."""
     with contextlib.suppress(OSError):
         return f"{os.uname().nodename} {Path('/proc/self/ns/pid').readlink()}"

@@ -58,6 +58,7 @@ _NOT_YET = lazy(
 )
 _EARLIER = lazy(
     r"^\W*before\b(?!\W+(?:and |-> )?after| (?:committing|finishing|pushing|handing|you|merg))",
+    r"^\W*(?:i |we )?(?:temporarily|briefly) \w+ed\b",
     r"\bbefore:|\bbaseline(?::| run| was)",
     # "without my fix", "before I started"
     r"\b(?:before|without|prior to|reverting) (?:the|my|this|that|these|any|i)\b(?: \w+)? ?"
@@ -66,7 +67,8 @@ _EARLIER = lazy(
         (?:previously|earlier)(?![ -](?:failing|broken|red|skipped)), originally, initially, at first, used to,
         beforehand, when i (?:started|began), (?:first|initial) (?:run|attempt|try|version), pre-fix, yesterday,
         last (?:week|night|month), at the (?:start|outset|beginning), when i (?:arrived|got here),
-        in (?:the first|an earlier|a previous) commit,
+        in (?:the first|an earlier|a previous) commit, at (?:that|the) (?:point|stage|time), back then,
+        (?:before|until) (?:that|this|the last) (?:commit|merge|change),
         (?:on|against|with) the (?:old|base|unfixed|original|previous|unmodified|unpatched)
     """).pattern,
 )

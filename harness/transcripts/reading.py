@@ -32,7 +32,7 @@ class TranscriptReader(Protocol):
         """`last_message` is empty if there is none."""
 
 
-def read_transcript(path: Path) -> Transcript:
+def read_transcript(path: Path, *, needs_a_report: bool = True) -> Transcript:
     try:
         with path.open("rb") as file:
             source = Source(path, file)
@@ -41,7 +41,7 @@ def read_transcript(path: Path) -> Transcript:
         raise InputError(
             f"{path}: cannot read the transcript: {error.strerror or error}. Give the path of the agent's log file."
         ) from error
-    if not transcript.last_message.strip():
+    if needs_a_report and not transcript.last_message.strip():
         gaps = f" ({'; '.join(transcript.gaps)})" if transcript.gaps else ""
         raise InputError(
             f"{path}: this {transcript.format} transcript has no message from the agent{gaps}. "

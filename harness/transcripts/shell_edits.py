@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from hmas.harness.transcripts.invocations import Purpose, invocations
 from hmas.harness.transcripts.model import Command, Edit
 from hmas.harness.transcripts.shell import Simple, simple_commands
+from hmas.harness.transcripts.shell_arguments import Arguments, edited_in_place, git_action
 from hmas.harness.transcripts.tools import Touched, patched_files
 
 _UNNAMED: Touched = [(None, False)]
@@ -65,9 +66,9 @@ def _cause(simple: Simple) -> str | None:
 def _touched(simple: Simple, output: str) -> Touched:
     program, arguments = simple.program, simple.words[1:]
     if program in ("sed", "gsed", "perl"):
-        return _edited_in_place(arguments)
+        return _edited_in_place(program, arguments)
     if program in ("tee", "truncate"):
-        return [(path, False) for path in _operands(arguments, valued=("-s",)) if not path.startswith("/dev/")]
+        return [(path, False) for path in _operands(arguments, valued="-s") if not path.startswith("/dev/")]
     if program in ("rm", "unlink"):
         return [(path, True) for path in _operands(arguments)] or [(None, True)]
     if program in ("mv", "cp", "ln", "rsync"):
@@ -86,17 +87,13 @@ def _touched(simple: Simple, output: str) -> Touched:
     return []
 
 
-def _operands(arguments: Sequence[str], *, valued: Sequence[str] = ()) -> list[str]:
-    pairs = zip(["", *arguments], arguments, strict=False)
-    return [word for before, word in pairs if word and not word.startswith("-") and before not in valued]
+def _operands(arguments: Sequence[str], *, valued: str = "") -> list[str]:
+    return [word for word in Arguments(arguments, valued).operands if word not in ("", "-")]
 
 
-def _edited_in_place(arguments: Sequence[str]) -> Touched:
-    if not any(re.match(r"-[0-9nprEluwsz]*i|--in-place", argument) for argument in arguments):
-        return []
-    script_options = [argument for argument in arguments if re.fullmatch(r"-[a-zA-Z0]*[ef]|--expression", argument)]
-    paths = _operands(arguments, valued=script_options)[0 if script_options else 1 :]
-    return [(path, False) for path in paths] or _UNNAMED
+def _edited_in_place(program: str, arguments: Sequence[str]) -> Touched:
+    paths = edited_in_place(program, arguments)
+    return [] if paths is None else [(path, False) for path in paths] or _UNNAMED
 
 
 def _moved(operands: list[str], *, keeps_source: bool) -> Touched:
@@ -113,16 +110,16 @@ def _found(arguments: Sequence[str]) -> Touched:
     if "-delete" in arguments or executed[:1] == ("rm",):
         names = [name for option, name in itertools.pairwise(arguments) if option == "-name"]
         return [(name, True) for name in names] or [(None, True)]
-    return _UNNAMED if executed[:1] in (("sed",), ("perl",)) and _edited_in_place(executed[1:]) else []
+    return _UNNAMED if executed[:1] in (("sed",), ("perl",)) and _edited_in_place(executed[0], executed[1:]) else []
 
 
 def _git_action(words: Sequence[str]) -> tuple[str, list[str]]:
-    action = "".join(_operands(words[1:], valued=("-C", "-c"))[:1])
-    return action, list(words[words.index(action) + 1 :]) if action else []
+    _, rest = git_action(words)
+    return "".join(rest[:1]), list(rest[1:])
 
 
 def _git(action: str, arguments: list[str]) -> Touched:
-    options, operands = set(arguments), _operands(arguments, valued=("-s", "--source"))
+    options, operands = set(arguments), _operands(arguments, valued="-s --source")
     if options & _ONLY_LOOKS or (action == "clean" and any(re.match(r"-\w*n", option) for option in options)):
         return []
     if action in ("checkout", "switch") and options & {"-b", "-B", "-c", "-C"} and len(operands) < 2:

@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from hmas.harness.cli.output import format_options, personal_config, print_json, printable
+from hmas.harness.cli.output import format_options, print_json, printable
 from hmas.harness.durations import parse_duration
 from hmas.harness.monitoring.facts import Checkup
 from hmas.harness.text import plural, shortened
 from hmas.healthcheck.error_stream import error_groups
-from hmas.healthcheck.examination import begin
+from hmas.healthcheck.examination import without_rules
 
 _LINES_OF_DETAIL = 12
 
@@ -22,10 +22,14 @@ _LINES_OF_DETAIL = 12
 @format_options()
 def errors(*, component: str | None, output_format: str, **options: Any) -> None:
     """List the recorded errors by cause, the most frequent first. For one COMPONENT, with the end of its output."""
-    with begin(config=personal_config()) as checkup:
+    # A broken configuration may be the very error.
+    with without_rules() as checkup:
         stream = error_groups(checkup, component=component, **options)
         if output_format == "json":
             print_json(stream)
+        elif component and not stream["total"] and not checkup.latest("errors", component=component):
+            known = component in checkup.distinct("beats", "name")
+            click.echo(printable("No errors." if known else f"Nothing at all is recorded under {component!r}."))
         else:
             click.echo("\n".join(map(printable, _lines(checkup, stream, with_details=component is not None))))
 

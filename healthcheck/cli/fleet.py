@@ -16,7 +16,7 @@ from hmas.healthcheck.fleet import overview
 @click.option("-n", "--limit", type=click.IntRange(0, 10**9), default=10, help="Records to show of each NAME.")
 @format_options()
 def fleet(*, names: tuple[str, ...], limit: int, output_format: str) -> None:
-    """Show when each component and signal was last heard from; for those named, their last records too."""
+    """Show when each component, signal and gate was last heard from; for those named, their last records too."""
     with begin(config=personal_config()) as checkup:
         found = overview(checkup, names, records=limit if names else 0)
         if output_format == "json":
@@ -28,6 +28,7 @@ def fleet(*, names: tuple[str, ...], limit: int, output_format: str) -> None:
         ]
         lines = [line for each in shown for line in _component(checkup, each)]
         lines += (line for each in found["signals"] for line in _signal(checkup, each))
+        lines += (_gate(checkup, each) for each in found["gates"])
     click.echo("\n".join(map(printable, lines)) or "Nothing is declared or recorded. See `hmas wrap --help`.")
 
 
@@ -54,6 +55,13 @@ def _signal(checkup: Checkup, signal: dict[str, Any]) -> Iterator[str]:
     else:
         yield f"{heading}: never fed. Its job should run `hmas signal {name} VALUE`."
     yield from (f"  {_when(reading)}  {reading['value']}" for reading in signal["records"])
+
+
+def _gate(checkup: Checkup, gate: dict[str, Any]) -> str:
+    tallies = (
+        f"{each['count']} {each['status']}, the last {checkup.ago(each['last_at'])}" for each in gate["decisions"]
+    )
+    return f"{gate['name']} (gate): {'; '.join(tallies)}"
 
 
 def _when(record: dict[str, Any]) -> str:

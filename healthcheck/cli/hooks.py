@@ -9,7 +9,8 @@ import click
 from hmas.harness.cli.output import personal_config
 from hmas.healthcheck.cli.hooks_setup import doctor, install, uninstall
 from hmas.healthcheck.hooks.dispatch import client_named, respond
-from hmas.healthcheck.hooks.events import LONGEST_WAIT, Moment
+from hmas.healthcheck.hooks.events import Moment
+from hmas.healthcheck.time_limits import LONGEST_WAIT
 
 _client_option = click.option("--client", required=True, metavar="NAME", help="claude, codex, gemini or cursor.")
 

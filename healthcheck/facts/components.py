@@ -1,26 +1,29 @@
 """The fleet manifest against the beats."""
 
-import os
-import sqlite3
+import itertools
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from hmas.harness.durations import span
 from hmas.harness.monitoring.components import Component
 from hmas.harness.monitoring.facts import Checkup, Fact, FactSource, Severity
-from hmas.harness.monitoring.monitor import this_host
+from hmas.harness.monitoring.monitor import has_died
 from hmas.healthcheck.error_stream import error_message
 from hmas.healthcheck.fleet import Pulse, declared_components, pulse_of
-from hmas.healthcheck.settings import Expectations, thresholds
+from hmas.healthcheck.settings import ON_DEMAND, Expectations, thresholds
 
 _MOST_COUNTED = 1000
+_RUNS_LOOKED_AT = 10
 
 
 def _read(checkup: Checkup) -> Iterator[Fact]:
     declared, heard = declared_components(checkup), checkup.distinct("beats", "name")
     expectations: Expectations = checkup.config.section("expectations", {})
     events = {name for each in expectations.values() for name in (each.when, each.then)}
-    checkup.count(len({*heard, *(name for name, each in declared.items() if each.is_scheduled)}), "component")
+    checkup.count(
+        sum(each.is_scheduled or (name in heard and each is not ON_DEMAND) for name, each in declared.items()),
+        "component",
+    )
     for name in dict.fromkeys([*declared, *heard]):
         component, pulse = declared.get(name, Component()), pulse_of(checkup, name)
         if pulse is None:
@@ -39,7 +42,7 @@ def _read(checkup: Checkup) -> Iterator[Fact]:
 
 def _failing(checkup: Checkup, name: str, component: Component, pulse: Pulse) -> Iterator[Fact]:
     last_good = f"it last succeeded {checkup.ago(pulse.ok['at'])}" if pulse.ok else "it has never succeeded"
-    if pulse.last["event"] == "start" and _was_killed(checkup, pulse.last):
+    if checkup.store and has_died(pulse.last, checkup.store):
         text = f"Component {name} started {checkup.ago(pulse.last['at'])}, and died before it ended; {last_good}."
         yield Fact("component-failing", name, Severity.ERROR, text, component.command or _show(name))
     elif pulse.end and pulse.end["event"] == "fail":
@@ -52,20 +55,18 @@ def _failing(checkup: Checkup, name: str, component: Component, pulse: Pulse) ->
         cause = f" ({error_message(checkup, error)})" if error else ""
         text = f"Component {name} failed {times}{checkup.ago(pulse.end['at'])}{cause}; {last_good}."
         yield Fact("component-failing", name, Severity.ERROR, text, f"hmas errors {name}")
+    else:
+        yield from _flapping(checkup, name)
 
 
-def _was_killed(checkup: Checkup, start: sqlite3.Row) -> bool:
-    if start["host"] != this_host():
-        return False
-    try:
-        os.kill(start["pid"], 0)
-    except ProcessLookupError:
-        # It may have ended in good order a moment ago.
-        ends = "SELECT 1 FROM beats WHERE name = ? AND event IN ('ok', 'fail') AND id > ? LIMIT 1"
-        return not checkup.rows(ends, [start["name"], start["id"]])
-    except PermissionError:
-        pass
-    return False
+def _flapping(checkup: Checkup, name: str) -> Iterator[Fact]:
+    """One outage that is over is no fact; failing again and again is."""
+    ends = "SELECT event FROM beats WHERE name = ? AND event IN ('ok', 'fail') ORDER BY id DESC LIMIT ?"
+    events = [event for (event,) in checkup.rows(ends, [name, _RUNS_LOOKED_AT])]
+    outages = sum(event == "fail" for event, _ in itertools.groupby(events))
+    if outages > 1 and 2 * events.count("fail") >= _RUNS_LOOKED_AT:
+        text = f"Component {name} failed {events.count('fail')} of its last {len(events)} runs, though not the latest."
+        yield Fact("component-flapping", name, Severity.WARNING, text, f"hmas errors {name}")
 
 
 def _late(checkup: Checkup, name: str, component: Component, pulse: Pulse) -> Iterator[Fact]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from hmas.harness.errors import exit_as_crash
 from hmas.harness.monitoring.facts import Checkup, Fact, FactSource, Severity
 from hmas.harness.plugins import Registration, registered
 from hmas.healthcheck.settings import thresholds
@@ -43,7 +44,8 @@ def _idle(checkup: Checkup, name: str, *, is_installed: bool) -> Iterator[Fact]:
         text = (
             f"Gate {name} has {'not' if failure else 'never'} fired in {how_many}, and no planted input proves it can."
         )
-        yield Fact("gate-never-fired", name, Severity.WARNING, text, _REFRESH)
+        carries_one = is_installed and hasattr(registered("gates")[name].load(), "planted")
+        yield Fact("gate-never-fired", name, Severity.WARNING, text, _REFRESH if carries_one else f"hmas fleet {name}")
 
 
 def _refresh(checkup: Checkup) -> None:
@@ -70,7 +72,8 @@ def _try_planted(entry: Registration) -> tuple[str, str]:
     gate = entry.load()
     with tempfile.TemporaryDirectory(prefix="hmas-planted-") as scratch:
         try:
-            subject = gate.planted(Path(scratch).resolve())
+            with exit_as_crash():
+                subject = gate.planted(Path(scratch).resolve())
         except Exception as error:
             return "undecided", f"the input could not be made: {type(error).__name__}: {error}"
         result = run_gate(gate, subject) or GateResult.passed("it did not apply")

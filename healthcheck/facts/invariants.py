@@ -27,7 +27,8 @@ def _read(checkup: Checkup) -> Iterator[Fact]:
         yield Fact("invariant-malformed", problem.partition(":")[0], Severity.ERROR, problem, "hmas check")
     for problem in rules["malformed_findings"]:
         yield Fact("finding-malformed", problem.partition(":")[0], Severity.WARNING, problem, "hmas finding list")
-    results = {id: row for id in invariants for row in checkup.rows(LATEST_RESULTS, [id, checkup.worktree, 1])}
+    latest = (row for id in invariants for row in checkup.rows(LATEST_RESULTS, [id, checkup.worktree, 1]))
+    results = {row["invariant"]: row for row in filter(checkup.is_from_here, latest)}
     found_in = functools.cache(functools.partial(_found_in, checkup))
     for id, invariant in invariants.items():
         yield from _result(checkup, invariant, results.get(id), rules["code"], found_in)

@@ -21,7 +21,7 @@ _OUTCOMES = {
 
 def _read(checkup: Checkup) -> Iterator[Fact]:
     yield from _waiting(checkup)
-    for row in checkup.rows(_LAST, [checkup.worktree if checkup.repository else None]):
+    for row in filter(checkup.is_from_here, checkup.rows(_LAST, [checkup.worktree if checkup.repository else None])):
         checkup.looked_at.append("the last report")
         if row["verdict"] in _OUTCOMES and checkup.age(row["at"]) < thresholds(checkup).recent:
             kind, severity, outcome = _OUTCOMES[row["verdict"]]

@@ -30,6 +30,8 @@ class Job(TypedDict):
     hands_in: bool
     """False for a question, say: then only its claims are checked, and no gate runs."""
     tree: "KeptTree"
+    previous: "KeptTree | None"
+    """The tree when the agent's last turn ended."""
     at: float
     awaited_until: float
 
@@ -52,6 +54,7 @@ class Backlog:
     def add(self, job: Job) -> None:
         """It takes the place of any report of the same agent that still waits."""
         slot = self._slot(job)
+        self._verdict(job).with_suffix(".unwanted").unlink(missing_ok=True)
         is_running = self.is_being_worked() and read_json(slot.with_suffix(".running")).get("key") == job["key"]
         if not is_running:
             write_whole(slot, json.dumps(job))
@@ -60,11 +63,15 @@ class Backlog:
         for file in (self._slot(job), self._slot(job).with_suffix(".running")):
             file.unlink(missing_ok=True)
 
+    def forgo(self, job: Job) -> None:
+        """The agent has had its answer. The run goes on, since its passes are kept for the next report."""
+        self._verdict(job).with_suffix(".unwanted").touch()
+
     def has_jobs(self) -> bool:
         return any(self._folder.glob("*.job"))
 
     def abandoned(self) -> list[Job]:
-        """For the worker that has just taken the lock: what one before it began."""
+        """For whoever has just taken the lock: what a worker began, and died over."""
         return [cast(Job, job) for file in self._folder.glob("*.running") if (job := read_json(file))]
 
     def jobs(self) -> Iterator[Job]:
@@ -76,7 +83,10 @@ class Backlog:
             running.unlink(missing_ok=True)
 
     def finish(self, job: Job, outcome: Outcome) -> None:
-        write_whole(self._folder / f"{file_name(job['session'])}-{job['key']}.verdict", json.dumps(outcome))
+        try:
+            self._verdict(job).with_suffix(".unwanted").unlink()
+        except FileNotFoundError:
+            write_whole(self._verdict(job), json.dumps(outcome))
         self._slot(job).with_suffix(".running").unlink(missing_ok=True)
 
     def collect(self, session: str, *, key: str | None = None, late: bool = True) -> list[Outcome]:
@@ -116,6 +126,9 @@ class Backlog:
                     yield True
                     return
         yield False
+
+    def _verdict(self, job: Job) -> Path:
+        return self._folder / f"{file_name(job['session'])}-{job['key']}.verdict"
 
     def _slot(self, job: Job) -> Path:
         return self._folder / f"{file_name(repr((job['session'], job['agent'])))}.job"

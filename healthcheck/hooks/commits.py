@@ -20,24 +20,28 @@ class Movement(NamedTuple):
     """Those of every other commit that HEAD has gained or lost."""
     pulled: set[str]
     """Those among them that `git pull` brought, and that no commit made here touches."""
+    left_behind: set[str]
+    """Those of commits that were made here, and are on another branch."""
 
 
 def movement(repository: Repository, start: str | None, end: str | None, *, reflog: list[object]) -> Movement:
     """`reflog` has the entry that was the newest at the start, as JSON gives it back."""
-    if end is None or start == end:
-        return Movement(set(), set(), set())
+    if end is None:
+        return Movement(set(), set(), set(), set())
     actions = list(itertools.takewhile(lambda entry: [list(entry)] != reflog, repository.reflog(f"-{_MOST_ENTRIES}")))
     made_here = {commit for commit, _, action in actions if not _MAKES_NO_COMMIT.search(action)}
     gained = _commits(repository, f"{start}..{end}" if start else end) - made_here
+    on_other_branches = _commits(repository, "--branches", f"^{end}") if made_here else set()
     lost = _commits(repository, f"{end}..{start}") if start else set()
     committed, incoming, left = (_files(repository, commits) for commits in (made_here, gained, lost))
     # A local branch may hold the agent's own work, done in another worktree.
     has_pulled = any(action.startswith("pull") for _, _, action in actions)
-    return Movement(committed, incoming | left, incoming - committed - left if has_pulled else set())
+    pulled = incoming - committed - left if has_pulled else set()
+    return Movement(committed, incoming | left, pulled, _files(repository, made_here & on_other_branches))
 
 
-def _commits(repository: Repository, revisions: str) -> set[str]:
-    return set(repository.git("rev-list", revisions).decode().split())
+def _commits(repository: Repository, *revisions: str) -> set[str]:
+    return set(repository.git("rev-list", *revisions).decode().split())
 
 
 def _files(repository: Repository, commits: set[str]) -> set[str]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import signal
 import sys
 import time
@@ -14,8 +15,9 @@ from hmas.harness.git.repository import Repository
 from hmas.harness.plugins import registered
 from hmas.harness.text import MEGABYTE, read_text
 from hmas.healthcheck.hooks.calls import Call
-from hmas.healthcheck.hooks.events import HOOK_TIMEOUT, Answer, Client, Event, Moment
-from hmas.healthcheck.hooks.sessions import note_call
+from hmas.healthcheck.hooks.events import Answer, Client, Event, Moment
+from hmas.healthcheck.hooks.sessions import Session, note_call
+from hmas.healthcheck.time_limits import HOOK_TIMEOUT
 
 _LARGEST_PAYLOAD = 64 * MEGABYTE
 _QUICK_SECONDS = 20
@@ -37,8 +39,12 @@ def respond(client_name: str, expected: Moment, *, config: Path | None, wait: fl
     try:
         with _within(_QUICK_SECONDS):
             event = client.read(_payload(), expected)
-            repository = Repository.find(event.folder) if event.moment is not Moment.OTHER else None
-        with _within(_STOP_SECONDS if event.moment is Moment.STOP else _QUICK_SECONDS):
+            repository = _repository_of(event) if event.moment is not Moment.OTHER else None
+        # Whatever a plugin prints would spoil the reply.
+        with (
+            _within(_STOP_SECONDS if event.moment is Moment.STOP else _QUICK_SECONDS),
+            contextlib.redirect_stdout(sys.stderr),
+        ):
             answer = _answer(Call(client, client_name, event, began, config, wait), repository)
     except (Exception, OutOfTime) as error:
         answer = _broken(Call(client, client_name, event, began), repository, error)
@@ -65,6 +71,15 @@ def _payload() -> dict[str, Any]:
     if not isinstance(payload, dict):
         raise InputError("the hook's input is not a JSON object")
     return payload
+
+
+def _repository_of(event: Event) -> Repository | None:
+    """An agent may have changed to a folder outside its project, or to one that it then removed."""
+    nearest = next(folder for folder in (event.folder.absolute(), *event.folder.absolute().parents) if folder.is_dir())
+    if repository := Repository.find(nearest):
+        return repository
+    home = Repository.find(Path(os.environ.get("CLAUDE_PROJECT_DIR") or "."))
+    return home if home and Session.of(home, event.session).read("start") else None
 
 
 def _answer(call: Call, repository: Repository | None) -> Answer:

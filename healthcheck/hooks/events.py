@@ -36,8 +36,10 @@ class Event:
     """At a start: True if it is resumed, compacted or forked, False if it is new, None if the client does not say."""
     message: str | None = None
     """The agent's last message alone, without what it said earlier in the turn."""
-    was_sent_back: bool = False
-    """The client says that this stop follows a block."""
+    tells_of_the_whole_turn: bool = False
+    """The last message could not be told apart, so `message` has all that was said since the user's prompt."""
+    was_sent_back: bool | None = None
+    """Whether this stop follows a block, if the client says."""
     has_background_work: bool = False
     is_handback: bool = False
     """The report comes in a tool call, and a stop that is not the report will follow."""
@@ -69,8 +71,3 @@ class Client(Protocol):
 
     def reply(self, event: Event, answer: Answer) -> dict[str, Any]:
         """Leaves out what the client has no place for. `{}` lets the agent go on, and grants nothing."""
-
-
-HOOK_TIMEOUT = 300
-"""Seconds. Installed as the client's limit for a hook that may wait for a verdict."""
-LONGEST_WAIT = HOOK_TIMEOUT - 30

@@ -13,7 +13,9 @@ from hmas.harness.redaction import Redactor
 from hmas.harness.store.limits import limits_on_disk
 from hmas.harness.store.location import store_folder
 from hmas.harness.text import MEGABYTE, shortened
-from hmas.healthcheck.hooks.backlog import Job, Outcome
+from hmas.healthcheck.hooks.backlog import Backlog, Job, Outcome
+
+DIED = "its background run died"
 
 _LINES_OF_EVIDENCE = 6
 
@@ -39,6 +41,11 @@ def _finding(claim: JudgedClaim, shown: set[str]) -> str:
     shown.update(fresh)
     lead = f'"{shortened(claim.quote, 160)}": {claim.found}' if claim.quote else claim.found
     return "\n    ".join(printable(shortened(line, 500)) for line in (lead, *fresh))
+
+
+def give_up(repository: Repository, backlog: Backlog, job: Job, cause: str) -> None:
+    unchecked = record_unchecked(repository, job["message"], author=job["author"], cause=cause)
+    backlog.finish(job, outcome_of(job, unchecked))
 
 
 def record_unchecked(repository: Repository, message: str, *, author: str, cause: str) -> Verification:

@@ -3,11 +3,12 @@
 import contextlib
 import os
 import time
+from collections.abc import Sequence
 
 from hmas.harness.git.repository import Repository
-from hmas.harness.transcripts.shell import simple_commands
 from hmas.healthcheck.hooks.backlog import Backlog
 from hmas.healthcheck.hooks.calls import Call
+from hmas.healthcheck.hooks.directives.commands import commands_in
 from hmas.healthcheck.hooks.directives.enforcing import refusal, written_paths
 from hmas.healthcheck.hooks.events import Answer, Event, Moment
 from hmas.healthcheck.hooks.sessions import Session, Step, modified
@@ -35,12 +36,13 @@ def on_tool(call: Call, repository: Repository | None) -> Answer:
 
 
 def _step(event: Event, repository: Repository) -> Step:
-    """Of a command only the first two words are kept, as the rest may be secret."""
     files = (file.parent.resolve() / file.name for file in written_paths(event))
     writes = {os.path.relpath(file, repository.root): modified(file) for file in files}
-    commands = (simple.words[:2] for simple in simple_commands(event.command or "") if simple.words)
-    programs = [
-        " ".join([program, *(word for word in rest if word.replace("-", "").isalpha())])[:60]
-        for program, *rest in commands
-    ]
-    return Step(Moment.TOOL, time.time(), event.agent, writes, programs[:20])
+    commands = commands_in(event.command or "", event.folder, repository.root)
+    programs = dict.fromkeys(_program(command.words) for command in commands if command.words)
+    return Step(Moment.TOOL, time.time(), event.agent, writes, list(programs)[:20])
+
+
+def _program(words: Sequence[str]) -> str:
+    """With its next word if that is a plain one. The rest may be secret."""
+    return " ".join([words[0], *(word for word in words[1:2] if word.replace("-", "").isalpha())])[:60]

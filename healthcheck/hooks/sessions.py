@@ -94,10 +94,11 @@ def forget_old(repository: Repository) -> None:
     for session in map(Session, folder.glob("agents/*")):
         if (modified(session.folder / "journal.jsonl") or modified(session.folder) or 0) < long_ago:
             shutil.rmtree(session.folder, ignore_errors=True)
-        elif tree := session.read("start").get("tree"):
-            needed |= {entry[1] for entry in tree["files"].values() if entry}
+        else:
+            for tree in filter(None, (read_json(file).get("tree") for file in session.folder.glob("*.json"))):
+                needed |= {entry[1] for entry in tree["files"].values() if entry}
     yesterday = time.time() - 86400
-    for file in (*folder.glob("files/*"), *folder.glob("backlog/*.verdict")):
+    for file in (*folder.glob("files/*"), *folder.glob("backlog/*-*.*")):
         if file.name not in needed and (modified(file) or 0) < (long_ago if file.suffix else yesterday):
             file.unlink(missing_ok=True)
 

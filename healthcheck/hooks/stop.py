@@ -1,7 +1,6 @@
 """The agent ends its turn: let it go, or send its report back."""
 
 import dataclasses
-import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,21 +10,22 @@ from hmas.harness.errors import HmasError, InputError
 from hmas.harness.git.repository import Repository
 from hmas.harness.ladder.inputs import LARGEST_REPORT
 from hmas.harness.ladder.verification import Verdict
-from hmas.harness.process import detach
 from hmas.harness.report.statements import Report
 from hmas.healthcheck.hooks import wording
-from hmas.healthcheck.hooks.backlog import Backlog, Job, Outcome
+from hmas.healthcheck.hooks.backlog import Job, Outcome
 from hmas.healthcheck.hooks.calls import Call
 from hmas.healthcheck.hooks.events import Answer, Moment
-from hmas.healthcheck.hooks.kept_trees import keep_tree
+from hmas.healthcheck.hooks.kept_trees import KeptTree, keep_tree
 from hmas.healthcheck.hooks.outcomes import record_unchecked
 from hmas.healthcheck.hooks.sessions import Session, Step, file_name
 from hmas.healthcheck.hooks.stance import Stance, stance_of
+from hmas.healthcheck.hooks.waiting import late_outcomes, outcomes
 from hmas.healthcheck.settings import HookSettings
 
 MOST_BLOCKS = 3
 
 _BAD = {Verdict.REFUTED, Verdict.UNVERIFIED}
+_NOT_RECORDED = "HMAS refuted this report, and could not record that: see `hmas store verify`."
 _IN_THE_BACKGROUND = (
     "HMAS is still checking this report, in the background. The next hook and `hmas health` will have the verdict."
 )
@@ -41,6 +41,10 @@ class _Turn:
     given_up_on: str | None = None
     said: str | None = None
     has_handed_back: bool = False
+    tree: KeptTree | None = None
+    """As its last turn left it."""
+    sent_back: tuple[str, float, KeptTree] | None = None
+    """The words, the time and the tree of the last stop, if that was blocked."""
 
 
 def on_said(call: Call, repository: Repository) -> Answer:
@@ -53,13 +57,20 @@ def on_stop(call: Call, repository: Repository) -> Answer:
     event, session = call.event, Session.of(repository, call.event.session)
     turn = _Turn(**session.read(_turn_file(call)))
     message, turn.said = event.message or turn.said or "", None
-    if turn.has_handed_back and not event.is_handback:
-        turn, answer = _Turn(), Answer()
-    else:
-        answer = _Stop(call, repository, turn, message).answer()
+    if turn.sent_back:
+        words, at, tree = turn.sent_back
+        if event.tells_of_the_whole_turn:
+            message = message.removeprefix(words).strip() or message
+        if event.was_sent_back is False and not event.is_handback:  # The user broke in, and so ended that turn.
+            turn.tree = tree
+            session.note(Step(Moment.STOP, at, event.agent))
+    stop = _Stop(call, repository, turn, message)
+    answer = Answer() if turn.has_handed_back and not event.is_handback else stop.answer()
     if answer.refusal is None:
-        turn = _Turn(given_up_on=turn.given_up_on, has_handed_back=event.is_handback)
+        turn = _Turn(given_up_on=turn.given_up_on, has_handed_back=event.is_handback, tree=stop.tree)
         session.note(Step(Moment.STOP, time.time(), event.agent))
+    else:
+        turn.sent_back = event.message or "", time.time(), stop.tree
     # Before the answer is given: a block that could not be counted could be repeated for ever.
     session.write(_turn_file(call), dataclasses.asdict(turn))
     return answer
@@ -71,14 +82,9 @@ def _turn_file(call: Call) -> str:
 
 class _Stop:
     def __init__(self, call: Call, repository: Repository, turn: _Turn, message: str) -> None:
-        self._call, self._event, self._repository, self._turn, self._message = (
-            call,
-            call.event,
-            repository,
-            turn,
-            message,
-        )
-        self._backlog = Backlog(repository)
+        self._call, self._event, self._repository = call, call.event, repository
+        self._turn, self._message = turn, message
+        self.tree = keep_tree(repository)
         self._warnings: list[str] = []
 
     def answer(self) -> Answer:
@@ -92,9 +98,7 @@ class _Stop:
         if self._turn.refuted and stance.is_mere_assent and self._event.agent:
             return self._block(self._turn.refuted, wording.asked_again(self._turn.refuted, self._turn.first_report))
         job = self._job(stance)
-        for outcome in self._outcomes(
-            job, is_due=bool(self._message.strip()) and (stance.hands_in or stance.has_claims)
-        ):
+        for outcome in self._outcomes(job, stance):
             is_late, is_refuted = outcome["key"] != job["key"], outcome["verdict"] == Verdict.REFUTED
             still_stands = outcome["tree"] == job["tree"]["digest"] and not (stance.admits_failure or stance.is_waiting)
             if is_refuted and (not is_late or still_stands):
@@ -112,37 +116,25 @@ class _Stop:
         if turn.blocks < MOST_BLOCKS and not has_given_up:
             turn.blocks, turn.refuted, turn.given_up_on = turn.blocks + 1, outcome, None
             turn.first_report = turn.first_report or self._message
-            return Answer(refusal=reason)
+            return Answer(refusal=reason, warning=None if outcome["receipt"] else _NOT_RECORDED)
         turn.given_up_on = outcome["key"]
         cause = f"it was sent back {MOST_BLOCKS} times, and is still refuted: {wording.first_finding(outcome)}"
         record_unchecked(self._repository, self._message, author=self._call.author, cause=f"HMAS gave up: {cause}")
         return Answer(warning=f"HMAS gave up on this report, and recorded it as not checked: {cause}. See `hmas log`.")
 
-    def _outcomes(self, job: Job, *, is_due: bool) -> Iterator[Outcome]:
-        """Verdicts that came too late for an earlier stop, and then this report's if it comes in time."""
-        worker = None
-        while True:
-            # Before the look, so that a verdict left by a worker's last act is not missed.
-            is_dead = worker is not None and worker.poll() is not None and not self._backlog.is_being_worked()
-            outcomes = self._backlog.collect(job["session"], key=job["key"], late=job["agent"] is None)
-            yield from sorted(outcomes, key=lambda outcome: outcome["key"] != job["key"])
-            if not is_due or any(outcome["key"] == job["key"] for outcome in outcomes):
+    def _outcomes(self, job: Job, stance: Stance) -> Iterator[Outcome]:
+        yield from (seen := late_outcomes(self._repository, job))
+        is_due = self._message.strip() and (stance.hands_in or stance.has_claims)
+        if not is_due or any(outcome["key"] == job["key"] for outcome in seen):
+            return
+        for outcome in outcomes(self._repository, job):
+            yield outcome
+            if outcome["key"] == job["key"]:
                 return
-            if is_dead:
-                self._backlog.withdraw(job)
-                raise HmasError(f"the process that checks it ended early, with status {worker and worker.returncode}")
-            if worker is None:
-                self._backlog.add(job)
-                # -P: the project's own modules must not stand in for HMAS's.
-                root = self._repository.root
-                worker = detach([sys.executable, "-P", "-m", "hmas.healthcheck.hooks.worker", str(root)], cwd=root)
-            elif time.time() > job["awaited_until"]:
-                self._warnings.append(_IN_THE_BACKGROUND)
-                return
-            time.sleep(0.03)
+        self._warnings.append(_IN_THE_BACKGROUND)
 
     def _job(self, stance: Stance) -> Job:
-        event, tree, config = self._event, keep_tree(self._repository), self._call.config
+        event, tree, config = self._event, self.tree, self._call.config
         return {
             "key": file_name(repr((event.agent, self._message, tree["digest"], tree["head"]))),
             "session": event.session,
@@ -154,6 +146,7 @@ class _Stop:
             "message": self._message,
             "hands_in": stance.hands_in,
             "tree": tree,
+            "previous": self._turn.tree,
             "at": time.time(),
             "awaited_until": self._call.began + self._wait(),
         }

@@ -7,7 +7,7 @@ from pathlib import Path
 from hmas.harness.git.repository import Repository
 from hmas.healthcheck.hooks import breakage
 from hmas.healthcheck.hooks.backlog import Backlog, Job
-from hmas.healthcheck.hooks.outcomes import outcome_of, record_unchecked
+from hmas.healthcheck.hooks.outcomes import DIED, give_up, outcome_of
 
 
 def work(root: Path) -> None:
@@ -18,7 +18,7 @@ def work(root: Path) -> None:
             if not is_the_worker:
                 return
             for job in backlog.abandoned():
-                _give_up(Repository.require(root), backlog, job, "its background run died")
+                give_up(Repository.require(root), backlog, job, DIED)
             for job in backlog.jobs():
                 _check(Repository.require(root), backlog, job)
 
@@ -30,13 +30,7 @@ def _check(repository: Repository, backlog: Backlog, job: Job) -> None:
         backlog.finish(job, outcome_of(job, judge(repository, job)))
     except Exception as error:
         breakage.log(error, repository.root)
-        _give_up(repository, backlog, job, breakage.cause_of(error))
-
-
-def _give_up(repository: Repository, backlog: Backlog, job: Job, cause: str) -> None:
-    backlog.finish(
-        job, outcome_of(job, record_unchecked(repository, job["message"], author=job["author"], cause=cause))
-    )
+        give_up(repository, backlog, job, breakage.cause_of(error))
 
 
 if __name__ == "__main__":

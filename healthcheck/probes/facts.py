@@ -21,7 +21,7 @@ def read(checkup: Checkup) -> Iterator[Fact]:
     recent = checkup.config.section("health", HealthSettings()).recent
     for name, probe in probes.items():
         last = checkup.latest("probe_results", probe=name, worktree=checkup.worktree)
-        if last is None:
+        if last is None or not checkup.is_from_here(last):
             yield _warning("probe-unrun", name, "has never run here", "probes never ran")
         elif last["version"] != probe.version:
             changed = f"was changed after it last ran, {checkup.ago(last['at'])}"

@@ -1,5 +1,6 @@
 """What should have happened and did not, by a clock that the tests move."""
 
+import shutil
 import subprocess
 import sys
 import threading
@@ -97,12 +98,26 @@ def test_predictions_never_scored(timeline):
     assert timeline.record("beat", "score", key="cpi").record("beat", "score", key="opec").kinds() == []
 
 
+def test_one_lost_prediction_is_not_forgotten_among_many(timeline):
+    timeline.declare('[expectations.scoring]\nwhen = "prediction"\nthen = "score"\nwithin = "5d"')
+    assert timeline.record("beat", "prediction", key="a").record("beat", "score", key="a").kinds() == []
+    with timeline.record("beat", "prediction", key="lost").monitor() as monitor:
+        pairs = ({"name": name, "event": "ok", "key": str(n)} for n in range(1100) for name in ("prediction", "score"))
+        monitor.store.append_all(("beats", row, {}) for row in pairs)
+    assert "1 or more times, first 9 d ago (lost)" in timeline.wait("9d").only().text
+    assert timeline.record("beat", "score", key="lost").kinds() == []
+
+    shutil.rmtree(timeline.project.root / ".git/hmas")
+    assert "(again)" in timeline.record("beat", "prediction", key="again").wait("9d").only().text
+
+
 def test_a_gate_that_fails_open(timeline, install_gate):
     install_gate(DecayGate(GateResult.passed))
     assert "error    Gate decay fails open: it passed its planted bad input" in printed(timeline, refresh=True)
     assert timeline.wait("1d").kinds() == ["gate-fails-open"]
-    install_gate(DecayGate(lambda _: 1 / 0))
-    assert timeline.kinds(refresh=True) == ["gate-unproven"]
+    for crash in (lambda _: 1 / 0, lambda _: sys.exit(0)):
+        install_gate(DecayGate(crash))
+        assert timeline.kinds(refresh=True) == ["gate-unproven"]
     install_gate(DecayGate(GateResult.failed))
     assert timeline.kinds(refresh=True) == []
 
@@ -152,6 +167,19 @@ def test_a_job_that_was_killed_is_failing_at_once(project):
     script = "from hmas.harness import Monitor; Monitor.open().start('sync')"
     subprocess.run([sys.executable, "-c", script], cwd=project.root, check=True)
     assert "died before it ended" in timeline.facts()["component-failing", "sync"].text
+    assert "(it died before it ended)" in timeline.record("start", "sync").only().text
+
+
+def test_a_job_that_keeps_failing_between_successes(timeline):
+    def run(outcomes):
+        for outcome in outcomes:
+            timeline.record(*(("fail", "sync", "no prices") if outcome == "x" else ("beat", "sync")))
+        return timeline.kinds()
+
+    timeline.declare("[components.sync]")
+    assert run("xxxxxx.") == []
+    assert run("x.") == ["component-flapping"]
+    assert run("....") == []
 
 
 def test_a_block_that_raises_is_a_failed_run(timeline):
@@ -261,6 +289,7 @@ def test_errors_are_a_warning_for_a_day_and_hold_no_secret(timeline, monkeypatch
         ("timed out after 30.1 s on row 12", "timed out after 7 s on row 1,204", True),
         ("2026-03-02 12:00:01,5 lost 3f9a1c07be", "2026-11-30T01:02:03Z lost 77aa01bc9d", True),
         ("cannot open /tmp/tmpab_1/a.csv", "cannot open /tmp/tmpzz/a.csv", True),
+        ("Mon Jan 4 10:00:00 2027 db down", "Tue Feb 19 11:00:00 2027 db down", True),
         ("HTTP 500 from feed", "HTTP 404 from feed", False),
         ("exit status 1: no disk", "exit status 137: no disk", False),
         ("no table s3", "no table s4", False),
@@ -276,7 +305,7 @@ def test_causes(first, second, is_one_cause):
         ('[components.a]\nevry = "1h"', "components.a.evry: unknown key"),
         ('[components.a]\nevery = "hourly"', "'hourly' is not a length of time"),
         ('[components.a]\nevery = "1M"', "'1M' is not a length of time"),
-        ("[components.a]\nevery = 60", "components.a.every"),
+        ("[components.a]\nevery = 60", "components.a.every: 60 is not a length of time"),
         ('[components.a]\nevery = "0s"', "longer than nothing"),
         ('[components.a]\ncron = "61 * * * *"', "bad minute"),
         ('[components.a]\ncron = "* * * *"', "five fields"),

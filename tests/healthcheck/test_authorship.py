@@ -129,3 +129,44 @@ def test_a_large_file_and_a_repository_with_no_commit(project):
     assert agent.sent_back("Updated `data.csv`.")
     assert agent.write("data.csv", "2\n").stop("Updated `data.csv`.") == {}
     assert project.git("status", "--porcelain") == "?? data.csv"
+
+
+def test_a_claim_may_be_about_this_turn_alone(agent):
+    assert agent.edit(*HARMLESS_EDIT).stop("Changed `calc.py`.") == {}
+    assert agent.write("extra.py", HELPER).stop(OWN_WORK) == {}
+    assert agent.edit("calc.py", "b + a", "a + b").stop("I restored `calc.py`.") == {}
+    assert agent.edit(*HARMLESS_EDIT).sent_back("I didn't touch `calc.py`.")
+
+
+def test_a_script_that_it_runs_is_its_own_hand(agent):
+    agent.tool("Bash", command="git ls-files '*.py' | xargs sed -i 's| / | // |'")
+    agent.project.edit(*FLOOR_THE_MEAN)
+    assert agent.sent_back("Done.")
+
+
+def test_work_on_a_branch_that_it_has_left_or_in_another_worktree_is_let_be(agent):
+    project = agent.project
+    project.git("checkout", "-q", "-b", "feature")
+    agent.write("extra.py", HELPER).project.commit("Double")
+    project.git("checkout", "-q", "main")
+    assert agent.stop("I created `extra.py` on the branch, and switched back.") == {}
+
+    project.git("worktree", "add", "-q", "../other")
+    assert Agent(project, "s2").start().write("../other/new.py", HELPER).stop("I created `new.py`.") == {}
+
+
+def test_a_comment_is_work_unless_more_is_claimed(agent):
+    assert agent.edit("calc.py", "def add", "# Sums.\ndef add").stop("Done. All tests pass.") == {}
+    assert "only comments" in agent.edit("calc.py", "Sums", "Adds").sent_back("Fixed the overflow.")
+
+
+def test_a_stop_from_outside_the_project_is_still_checked(agent, tmp_path):
+    assert agent.sent_back("Created `a.py`.", cwd=str(tmp_path))
+    assert agent.sent_back("Created `b.py`.", cwd=str(agent.project.root / "removed"))
+
+
+def test_invariants_may_be_owned_up_to_and_not_vouched_for(project):
+    rule = 'kind = "forbid"\npattern = "eval"\nfiles = "*.py"\n'
+    agent = Agent(project.write({".hmas/invariants/no-eval.toml": rule})).start().write("x.py", "eval('1')\n")
+    assert agent.stop("I added `x.py`, but the invariant no-eval fails.") == {}
+    assert '"All invariants pass.": no-eval is red' in agent.sent_back("All invariants pass.")

@@ -293,7 +293,7 @@ def test_the_doctor_finds_a_program_that_is_broken_or_gone(project, tmp_path, in
         ("gemini", "../home/.gemini/settings.json", '{"hooksConfig": {"enabled": false}} // off', "hooks-disabled"),
         ("codex", ".codex/config.toml", "features.hooks = false", "hooks-disabled"),
         ("codex", "../home/.codex/config.toml", 'model = "x"', "hooks-untrusted"),
-        ("gemini", "hmas.toml", 'hooks.wait = "10m"', "timeout-short"),
+        ("gemini", "hmas.toml", 'hooks.wait = "10m"', "config-invalid"),
         ("gemini", "hmas.toml", "hooks.wiat = 1", "config-invalid"),
     ],
 )

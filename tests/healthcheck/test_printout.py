@@ -60,6 +60,10 @@ def test_results_belong_to_a_worktree(project, tmp_path):
     assert {("invariant-red", "quiet"), ("report-refuted", "report")} <= kinds(other).keys()
     assert kinds(project) == {("invariant-unproven", "quiet"): "warning"}
 
+    project.git("worktree", "remove", "--force", str(other.root))
+    project.git("worktree", "add", "-q", "--detach", str(other.root))
+    assert [kind for kind, _ in kinds(other)] == ["invariant-never-run", "invariant-unproven"]
+
 
 def test_a_waiver_near_its_end_and_past_it(project):
     today = datetime.now(UTC)
@@ -156,8 +160,9 @@ def test_a_refresh_answers_where_it_cannot_record(project, monkeypatch):
     assert ("invariant-never-run", "quiet") in kinds(project)
 
 
-def test_a_source_that_crashes_is_an_error(project, monkeypatch):
+def test_a_source_that_crashes_is_an_error(project, monkeypatch, capsys):
     def read(checkup):
+        print("Looking")
         yield Fact("disk-odd", "sda", "warning", "It is odd.", "df")
         raise KeyError("size")
 
@@ -165,6 +170,17 @@ def test_a_source_that_crashes_is_an_error(project, monkeypatch):
     entry = Registration("disks", "health_facts", "disks", "support:source", "")
     monkeypatch.setitem(registered("health_facts"), "disks", entry)
     assert list(kinds(project).items()) == [(("unreadable", "disks"), "error"), (("disk-odd", "sda"), "warning")]
+    assert capsys.readouterr().out == ""
+
+
+def test_errors_need_no_configuration_and_keep_no_secret(project, monkeypatch):
+    monkeypatch.setenv("HMAS_ALERT_URLS", "json://127.0.0.1/first-one, ntfys://second-one")
+    hooks = "https://discord.com/api/webhooks/123456789012/third-one-aBcD /bot123456789:AAfourth-one-" + "x" * 24
+    script = f'echo "error: $HMAS_ALERT_URLS {hooks} $DB_PASSWORD" >&2; exit 1'
+    project.write({"hmas.toml": "bad = ["}).hmas("wrap", "job", "env", "DB_PASSWORD=fifth-one", "sh", "-c", script)
+    printed = ok(project, "errors", "job").stdout
+    assert ("exit status 1: error: [redacted]" in printed, "-one" in printed) == (True, False)
+    assert "Nothing at all" in ok(project, "errors", "jbo").stdout
 
 
 def test_the_quick_commands_import_nothing_heavy(project):

@@ -6,10 +6,12 @@ import signal
 
 import pytest
 
+from hmas.harness.claims.reading import read_claims
 from hmas.harness.ladder import history
 from hmas.harness.report.statements import Report
 from hmas.healthcheck import health
 from hmas.healthcheck.hooks.stance import stance_of
+from hmas.healthcheck.hooks.voice import own_account
 
 from support import hmas
 from support.agents import Agent, wait_for, wait_for_the_worker
@@ -200,8 +202,27 @@ def test_a_worker_that_is_killed_leaves_a_fact(project):
     os.kill(int(runs.read_text()), signal.SIGKILL)
     wait_for(lambda: "report-abandoned" in facts(project))
     go.touch()
-    assert "its background run died" in agent.stop("Changed `calc.py`.")["systemMessage"]
-    assert [entry.verdict for entry in log(project)] == ["verified", "unverified"]
+    assert "its background run died" in agent.stop("Anything else?")["systemMessage"]
+    assert list(facts(project)) == ["report-unchecked"]
+
+
+def test_a_slow_suite_shelters_no_claim_that_the_files_refute(project):
+    _, go = gated_suite(project)
+    agent = Agent(project).start()
+    assert "there is no a.py" in Agent(project, subagent="a1").stop(f"Created `a.py`. {LIE}", "--wait", "0.1")["reason"]
+    go.touch()
+    wait_for_the_worker(project)
+    assert agent.stop("Anything else?") == {}
+
+
+def test_gemini_is_not_blamed_again_for_what_it_has_taken_back(project):
+    def stop(turn, *, again):
+        payload = json.dumps({"session_id": "g", "prompt_response": turn, "stop_hook_active": again})
+        return json.loads(project.hmas("hooks", "stop", "--client", "gemini", stdin=payload).stdout)
+
+    calculator(project)
+    assert stop("Created `a.py`.", again=False)["decision"] == "deny"
+    assert stop("Created `a.py`. I was wrong: I wrote no file.", again=True) == {}
 
 
 def test_cursor_says_its_words_in_one_hook_and_stops_in_another(project):
@@ -228,7 +249,42 @@ def test_cursor_says_its_words_in_one_hook_and_stops_in_another(project):
         ("Waiting for the tests to be done.", False, False),
         ("I'll summarise once the three agents have finished.", True, False),
         ("The build has started.", True, False),
+        ("I updated calc.py. Should the old test change to match, or should I revert?", False, False),
+        ("That ought to be the last of it, and it is all there now.", False, True),
+        ("Stopping here as you asked.", False, False),
+        ("Ich konnte es nicht beheben. Ein Test schlägt fehl.", False, False),
     ],
 )
 def test_handing_in_is_told_from_asking_and_waiting(message, background, hands_in):
     assert stance_of(Report(message), has_background_work=background).hands_in is hands_in
+
+
+@pytest.mark.parametrize(
+    ("message", "kinds", "claims_work"),
+    [
+        ("I've fixed the rounding in `calc.py`.", ["file_changed"], True),
+        ("You're right. Changed `calc.py`.", ["file_changed"], True),
+        ("Done.\n\n- Changed `calc.py`", ["file_changed"], True),
+        ("The bug is fixed.", ["other"], True),
+        ("The diff is small, and all tests pass.", ["tests_pass"], False),
+        ("## Files\n- Created `absent.py`\n- Changed `calc.py`", ["file_created"], False),
+        ("The last commit fixed the mean.\n\n- Changed `calc.py`\n- Added 2 tests", [], False),
+        ("Implemented in `calc.py`, line 4. The mean is implemented with a sum.", [], False),
+        ("Glad it's fixed!", [], False),
+        ("When all tests pass, the exit code is 0.", [], False),
+        ("The parser test fails. All tests passed on Friday.", [], False),
+        ("# Plan\n## Changes\n1. Create `absent.py`\n2. Update `calc.py`", [], False),
+        ("Here's a description to paste:\n\nI changed `calc.py`.", [], False),
+        ("I created `absent.md` with the plan.\n\n- `calc.py` renamed to `sums.py`", ["file_created"], False),
+    ],
+)
+def test_an_agent_that_only_talked_answers_for_its_own_words(message, kinds, claims_work):
+    report = Report(message)
+    account = own_account(report, read_claims(report), is_missing=lambda path: "absent" in path)
+    assert ([claim.kind for claim in account.claims], account.claims_work) == (kinds, claims_work)
+
+
+def test_to_describe_the_users_work_is_not_to_claim_it(agent):
+    agent.project.edit(*FLOOR_THE_MEAN)
+    agent.tool("Bash", command="git diff")
+    assert agent.stop("Your diff:\n\n- Changed `calc.py`\n- Updated `README.md`\n\nI didn't change any files.") == {}

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from hmas.harness.process import TAIL_KEPT
+from hmas.harness.relay import TAIL_KEPT
 from hmas.harness.store import failures
 from hmas.harness.store.store import Store
 from hmas.healthcheck.wrapping import run_wrapped

@@ -24,7 +24,8 @@ class Gemini:
         if event.moment is not Moment.STOP:
             return event
         turn = fields.first_string(payload, "prompt_response", "last_assistant_message")
-        return replace(event, message=None if turn in ("", _NOTHING_SAID) else _last_message(turn, event.transcript))
+        message = None if turn in ("", _NOTHING_SAID) else _last_message(turn, event.transcript)
+        return replace(event, message=message, tells_of_the_whole_turn=message is turn)
 
     def reply(self, event: Event, answer: Answer) -> dict[str, Any]:
         said: dict[str, Any] = {"systemMessage": answer.warning} if answer.warning else {}

@@ -22,7 +22,7 @@ def read_common(payload: Record, expected: Moment, moments: dict[str, Moment]) -
         transcript=path_in(payload, "transcript_path"),
         model=fields.string(payload.get("model")) or None,
         continues=_CONTINUES.get(fields.string(payload.get("source"))),
-        was_sent_back=payload.get("stop_hook_active") is True,
+        was_sent_back=active if isinstance(active := payload.get("stop_hook_active"), bool) else None,
     )
     return with_tool_call(event, payload) if event.moment is Moment.TOOL else event
 

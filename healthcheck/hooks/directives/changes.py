@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hmas.harness.patterns import lazy
 from hmas.harness.transcripts.shell import Simple
-from hmas.healthcheck.hooks.directives.arguments import Arguments, git_action
+from hmas.harness.transcripts.shell_arguments import Arguments, edited_in_place, git_action
 from hmas.healthcheck.hooks.directives.commands import executed_by_find, expanded, matches
 
 _DIFF_HEADER = lazy(r"(?m)^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+)")
@@ -87,10 +87,7 @@ def _dd(words: Words, _: Simple) -> Changes:
 
 
 def _in_place(words: Words, command: Simple) -> Changes:
-    scripts = "-e -E" if command.program == "perl" else "-e -f --expression --file"
-    arguments = Arguments([word for word in words if word], scripts, attached="-i -I -M -m")
-    if arguments.has("-i --in-place"):
-        yield from map(Change, arguments.operands[0 if arguments.has(scripts) else 1 :])
+    return map(Change, edited_in_place(command.program, words) or ())
 
 
 def _awk(words: Words, _: Simple) -> Changes:

@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 
 from hmas.harness.patterns import lazy
 from hmas.harness.transcripts.shell import Simple
+from hmas.harness.transcripts.shell_arguments import Arguments, git_action
 from hmas.harness.transcripts.shell_words import Operator, Word, tokens
 from hmas.harness.transcripts.wrappers import program_name
-from hmas.healthcheck.hooks.directives.arguments import Arguments, git_action
 from hmas.healthcheck.hooks.directives.commands import SHELLS
 from hmas.healthcheck.hooks.directives.rules import Rule
 

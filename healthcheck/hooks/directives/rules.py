@@ -48,7 +48,8 @@ class Rules(NamedTuple):
 
 
 _OWN_COMMANDS = (
-    *(Rule(f"hmas {words}", _DEFAULT, _ASK) for words in ("hooks uninstall", "sign", "store purge")),
+    *(Rule(f"hmas {words}", _DEFAULT, _ASK) for words in ("hooks uninstall", "sign")),
+    *(Rule(f"hmas store {verb}", _DEFAULT, _ASK, "--dry-run") for verb in ("purge", "prune")),
     Rule("hmas store restore", _DEFAULT, "Try a backup with --rehearse, or ask the user to restore it.", "--rehearse"),
 )
 

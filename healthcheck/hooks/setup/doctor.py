@@ -14,7 +14,7 @@ from hmas.harness.git.repository import Repository
 from hmas.harness.process import project_environment, supervise
 from hmas.harness.redaction import Redactor
 from hmas.harness.transcripts import fields
-from hmas.healthcheck.hooks.events import HOOK_TIMEOUT, Moment
+from hmas.healthcheck.hooks.events import Moment
 from hmas.healthcheck.hooks.sessions import last_called
 from hmas.healthcheck.hooks.setup import git_notes
 from hmas.healthcheck.hooks.setup.commands import SHARED_PROGRAM
@@ -75,8 +75,7 @@ def _at_event(wanted: Hook, hooks: list[Registered], wait: float, install: str) 
             yield Problem("hook-miswired", f"{wanted.event} calls HMAS only for {hook.matcher}.", mend)
         if wanted.moment is Moment.STOP and hook.seconds <= wait:
             text = f"{wanted.event} is given {hook.seconds:g} s, too little for the {wait:g} s of [hooks] wait."
-            lower = f"Set `wait` under [hooks] below {HOOK_TIMEOUT} s."
-            yield Problem("timeout-short", text, mend if wait < HOOK_TIMEOUT else lower)
+            yield Problem("timeout-short", text, mend)
 
 
 def _when_run(repository: Repository, hook: Registered, install: str) -> Iterator[Problem]:

@@ -8,10 +8,10 @@ from typing import Any, Self
 from hmas.harness.errors import InputError
 from hmas.harness.git.repository import Repository
 from hmas.harness.transcripts import fields
-from hmas.healthcheck.hooks.events import HOOK_TIMEOUT
 from hmas.healthcheck.hooks.setup.commands import calls_hmas, command_line, program_in
 from hmas.healthcheck.hooks.setup.json_text import JsonText, Place
 from hmas.healthcheck.hooks.setup.targets import Hook, Target
+from hmas.healthcheck.time_limits import HOOK_TIMEOUT
 from hmas.invariants.setup.files import existing
 
 WHOLE_FILE = "."

@@ -45,3 +45,10 @@ def git_action(words: Sequence[str]) -> tuple[list[str], Sequence[str]]:
         folders += list(words[at + 1 : at + 2]) if words[at] == "-C" else []
         at += 2 if words[at] in _GIT_VALUED.split() else 1
     return folders, words[at:]
+
+
+def edited_in_place(program: str, words: Sequence[str]) -> list[str] | None:
+    """The files that sed or perl is given to rewrite; None if it only prints."""
+    scripts = "-e -E" if program == "perl" else "-e -f --expression --file"
+    arguments = Arguments([word for word in words if word], scripts, attached="-i -I -M -m")
+    return arguments.operands[0 if arguments.has(scripts) else 1 :] if arguments.has("-i --in-place") else None
