@@ -13,6 +13,7 @@ from hmas.harness.git.repository import Repository
 from hmas.harness.monitoring.facts import Checkup, Fact, FactSource, Severity
 from hmas.harness.plugins import Registration, registered
 from hmas.harness.store.chain import Clock, utc_now
+from hmas.harness.store.config import NO_CAP
 from hmas.harness.store.location import store_folder
 
 _KEYS = ("kind", "subject", "severity", "text", "command")
@@ -54,7 +55,7 @@ def without_rules(folder: Path | None = None, *, clock: Clock = utc_now) -> Chec
     folder = (folder or Path.cwd()).resolve()
     repository = Repository.find(folder)
     root = repository.root if repository else folder
-    return Checkup(root, repository, Config(), store_folder(repository), clock)
+    return Checkup(root, repository, Config({"store": NO_CAP}), store_folder(repository), clock)
 
 
 def examine(site: Checkup, *, refresh: Collection[str] = (), progress: Callable[[str], None] | None = None) -> Health:

@@ -13,3 +13,7 @@ class StoreConfig:
     def __post_init__(self) -> None:
         if self.max_artifacts_mb < 1:
             raise ValueError("max_artifacts_mb must be at least 1")
+
+
+NO_CAP = StoreConfig(max_artifacts_mb=2**40)
+"""For a writer that cannot read the configuration: a guess that is too low would delete artifacts."""

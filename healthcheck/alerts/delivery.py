@@ -16,7 +16,7 @@ from hmas.healthcheck.alerts.messages import Alert, Notice, compose
 from hmas.healthcheck.alerts.receivers import Receiver
 from hmas.healthcheck.alerts.settings import COMPONENT, AlertSettings
 from hmas.healthcheck.examination import UNREADABLE
-from hmas.healthcheck.settings import HealthSettings
+from hmas.healthcheck.settings import thresholds
 
 
 @dataclass
@@ -138,6 +138,6 @@ def _last_restored_notice(checkup: Checkup) -> int:
 
 
 def _last_old_notice(checkup: Checkup) -> int:
-    recent = checkup.config.section("health", HealthSettings()).recent
+    recent = thresholds(checkup).recent
     sql = "SELECT coalesce((SELECT min(id) - 1 FROM notices WHERE at >= ?), (SELECT max(id) FROM notices), 0)"
     return int(checkup.rows(sql, [timestamp(checkup.now - recent)])[0][0])

@@ -7,15 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hmas.harness.config import Config, config_on_disk, load_config
+from hmas.harness.config import config_on_disk, load_config
 from hmas.harness.errors import HmasError, StoreError
-from hmas.harness.git.repository import Repository
 from hmas.harness.monitoring.facts import Checkup, Fact
 from hmas.harness.plugins import registered
 from hmas.harness.redaction import Redactor
 from hmas.harness.store.chain import Clock, utc_now
-from hmas.harness.store.config import StoreConfig
-from hmas.harness.store.location import store_folder
 from hmas.harness.store.store import Store
 from hmas.harness.suites.environment.locks import first_free, label
 from hmas.healthcheck.alerts.breakdown import RECOVERED, Breakdown
@@ -23,12 +20,9 @@ from hmas.healthcheck.alerts.delivery import Delivery, Outcome
 from hmas.healthcheck.alerts.facts import DELIVERY_FAILED
 from hmas.healthcheck.alerts.receivers import Receiver, receivers_of, usable_receivers
 from hmas.healthcheck.alerts.settings import COMPONENT, AlertSettings, each_url
-from hmas.healthcheck.examination import examine
+from hmas.healthcheck.examination import examine, without_rules
 
 LOCK_WAIT = 300.0
-
-# For when the configuration is what is broken. The store's cap is not known then, so nothing is pruned.
-_UNCONFIGURED = Config({"store": StoreConfig(max_artifacts_mb=2**40)})
 
 
 class BusyError(Exception):
@@ -57,12 +51,10 @@ class Watcher:
         for url in each_url(notify):
             # A slip on the command line is no breakdown, and is not for the other receivers to hear of.
             Receiver(url, "option", "--notify")
-        repository = Repository.find(folder.resolve())
-        root = repository.root if repository else folder.resolve()
-        self._bare = Checkup(root, repository, _UNCONFIGURED, store_folder(repository), clock)
+        self._bare = without_rules(folder, clock=clock)
         self._notify, self._personal = notify, config
         self._refresh = [name for name in registered("health_facts") if refresh or name == "probes"]
-        self._breakdown = Breakdown(root)
+        self._breakdown = Breakdown(self._bare.folder)
         self.settings = AlertSettings()
         self.receivers: list[Receiver] = []
         """With `settings`, from the last configuration that could be used."""

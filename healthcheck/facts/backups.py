@@ -14,7 +14,7 @@ from hmas.harness.monitoring.components import default_grace
 from hmas.harness.monitoring.facts import Checkup, Fact, FactSource, Severity
 from hmas.harness.store.backups import memory
 from hmas.harness.text import plural
-from hmas.healthcheck.settings import HealthSettings
+from hmas.healthcheck.settings import thresholds
 
 if TYPE_CHECKING:
     from hmas.harness.store.backups.settings import BackupSettings
@@ -70,7 +70,7 @@ def _standing_failure(checkup: Checkup, event: str, successes: list[sqlite3.Row]
     failed = checkup.latest("backups", event=event, status="failed")
     if failed is None or (successes and successes[0]["id"] > failed["id"]):
         return None
-    recent = checkup.config.section("health", HealthSettings()).recent
+    recent = thresholds(checkup).recent
     return failed if "backups" in checkup.config.sections or checkup.age(failed["at"]) <= recent else None
 
 

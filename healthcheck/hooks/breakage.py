@@ -9,6 +9,8 @@ from hmas.harness.monitoring.monitor import Monitor
 from hmas.harness.redaction import Redactor
 from hmas.harness.text import shortened
 
+COMPONENT = "hmas.hooks"
+
 
 def cause_of(error: BaseException) -> str:
     cause = str(error) if isinstance(error, HmasError) else f"{type(error).__name__}: {error}"
@@ -19,4 +21,4 @@ def log(error: BaseException, root: Path) -> None:
     """As far as the store allows: it may be what broke."""
     if not isinstance(error, StoreError):
         with contextlib.suppress(Exception), Monitor.open(root) as monitor:
-            monitor.error("hmas.hooks", cause_of(error), details="".join(traceback.format_exception(error)))
+            monitor.error(COMPONENT, cause_of(error), details="".join(traceback.format_exception(error)))

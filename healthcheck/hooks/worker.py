@@ -1,10 +1,13 @@
 """The process that checks a worktree's waiting reports. It outlives the hook that started it."""
 
+import contextlib
 import signal
 import sys
 from pathlib import Path
 
+from hmas.harness.errors import StoreError
 from hmas.harness.git.repository import Repository
+from hmas.harness.monitoring.monitor import Monitor
 from hmas.healthcheck.hooks import breakage
 from hmas.healthcheck.hooks.backlog import Backlog, Job
 from hmas.healthcheck.hooks.outcomes import DIED, give_up, outcome_of
@@ -27,7 +30,11 @@ def _check(repository: Repository, backlog: Backlog, job: Job) -> None:
     try:
         from hmas.healthcheck.hooks.judging import judge
 
-        backlog.finish(job, outcome_of(job, judge(repository, job)))
+        verification = judge(repository, job)
+        if verification.receipt.id:  # Otherwise the store cannot be written.
+            with contextlib.suppress(StoreError), Monitor.open(repository.root) as monitor:
+                monitor.beat(breakage.COMPONENT)
+        backlog.finish(job, outcome_of(job, verification))
     except Exception as error:
         breakage.log(error, repository.root)
         give_up(repository, backlog, job, breakage.cause_of(error))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hmas.harness.durations import span
 from hmas.harness.monitoring.facts import Checkup, Fact, FactSource, Severity
-from hmas.healthcheck.settings import HealthSettings
+from hmas.healthcheck.settings import thresholds
 
 if TYPE_CHECKING:
     from hmas.healthcheck.probes.settings import Probe
@@ -18,7 +18,7 @@ _REFRESH = "hmas health --refresh"
 def read(checkup: Checkup) -> Iterator[Fact]:
     probes = _declared(checkup)
     checkup.count(len(probes), "probe")
-    recent = checkup.config.section("health", HealthSettings()).recent
+    recent = thresholds(checkup).recent
     for name, probe in probes.items():
         last = checkup.latest("probe_results", probe=name, worktree=checkup.worktree)
         if last is None or not checkup.is_from_here(last):
