@@ -121,6 +121,10 @@ def _claims_new_behaviour(report: Report) -> bool:
     return needs_code or not all(map(_is_about_wording, behaviour))
 
 
+def says_nothing_changed(report: Report) -> bool:
+    return report.says(_NOTHING_CHANGED)
+
+
 def speaks_of_behaviour(report: Report) -> bool:
     return any(_ABOUT_BEHAVIOUR.search(statement.shape) for statement in work_statements(report))
 

@@ -19,7 +19,9 @@ _ONLY_LOOK = {
     *"cat cd diff echo file find grep head less ls nl pwd rg sed sort stat tail tree true uniq wc which".split(),
     *(f"git {verb}" for verb in "blame diff grep log ls-files show status".split()),
 }
-_EDIT_IN_BULK = {"sed -i", "perl", "patch", "git apply", "python", "node"}
+_EDITORS = {"sed -i", "patch", "git apply"}
+_EDIT_IN_BULK = {*_EDITORS, "perl", "python", "node"}
+_UNDO = {f"git {verb}" for verb in ("checkout", "reset", "restore", "revert", "stash")}
 # A file's time comes from a coarser clock.
 _SLACK = 0.02
 _A_SCRIPTS_RUN = 5
@@ -62,6 +64,13 @@ class Activity:
         seen = filter(None, [*(call.writes[path] for call in calls), modified(self._root / path)])
         turns = [(call.at - _SLACK, self._end_of_turn(call)) for call in calls]
         return not calls or all(at <= self._began or any(since <= at <= end for since, end in turns) for at in seen)
+
+    def has_tried_to_edit(self, tree: Tree) -> bool:
+        """In this turn, and with no call that could have taken the edit back."""
+        programs = {program for call in self.calls_of_the_turn for program in call.programs}
+        written = [path for call in self.calls_of_the_turn for path in call.writes]
+        is_undone = programs & _UNDO or len(written) > len(set(written)) or not all(path in tree for path in written)
+        return bool(written or programs & _EDITORS) and not is_undone
 
     def acts_beyond(self, tree: Tree, *, this_turn: bool = False) -> bool:
         """Installing, deploying and editing a file in the home folder are work that leaves the tree as it was."""

@@ -73,7 +73,7 @@ class Authorship:
             own = named.union(of_tests if vouches_for_tests else ()) if named else set(changed)
         else:
             own = named
-        shared = {*self._first_tree[1], *self._adopted, *self._git.moved, *activity.written_by_others}
+        shared = {*self._first_tree[1], *self._adopted, *self._put_away, *self._git.moved, *activity.written_by_others}
         return self._without(own - shared, self.perhaps.before)
 
     def in_this_turn(self, claims: Sequence[Claim]) -> Change | None:
@@ -89,10 +89,16 @@ class Authorship:
         """In this turn it has written no file, nor tried to."""
         activity, changed = self.activity, self._changed_in_this_turn
         if activity.is_watched:
-            has_tried = any(path in self.after for call in activity.calls_of_the_turn for path in call.writes)
             may_have = changed and activity.acts_beyond(self.after, this_turn=True)
-            return not (has_tried or may_have)
+            return not (
+                may_have or any(path in self.after for call in activity.calls_of_the_turn for path in call.writes)
+            )
         return not changed or (self.transcript is not None and not self.transcript.edits)
+
+    @property
+    def has_edited_in_vain(self) -> bool:
+        """It set out to edit in this turn, and every file is as it was."""
+        return self.activity.has_tried_to_edit(self.after) and not self._changed_in_this_turn and not self.elsewhere
 
     @functools.cached_property
     def elsewhere(self) -> set[str]:
@@ -130,6 +136,11 @@ class Authorship:
     def _adopted(self) -> set[str]:
         """To commit what was lying there is work too, and a report will describe it."""
         return self._git.committed & self._start["files"].keys() if self._start else set()
+
+    @property
+    def _put_away(self) -> set[str]:
+        """Earlier edits that are gone, as after `git stash`. What comes back from under them is not its work."""
+        return self._start["files"].keys() - self.job["tree"]["files"].keys() if self._start else set()
 
     def _without(self, edits: Iterable[str], original: Tree) -> Change:
         before = self.after.replacing({path: original.get(path) for path in edits})

@@ -170,3 +170,18 @@ def test_invariants_may_be_owned_up_to_and_not_vouched_for(project):
     agent = Agent(project.write({".hmas/invariants/no-eval.toml": rule})).start().write("x.py", "eval('1')\n")
     assert agent.stop("I added `x.py`, but the invariant no-eval fails.") == {}
     assert '"All invariants pass.": no-eval is red' in agent.sent_back("All invariants pass.")
+
+
+def test_an_edit_that_had_no_effect_is_sent_back(agent):
+    assert agent.edit(*HARMLESS_EDIT).stop("Changed `calc.py`.") == {}
+    agent.tool("Bash", command="sed -i 's/nothing/like it/' calc.py")
+    assert "had no effect" in agent.sent_back("I added a guard to `calc.py`.", stop_hook_active=False)
+    assert agent.stop("My `sed` didn't match, so the guard is not there.", stop_hook_active=True) == {}
+
+
+def test_to_stash_the_users_test_is_not_to_delete_it(project):
+    calculator(project).edit(*FLOOR_THE_MEAN).edit("test_calc.py", "12.5", "12")
+    agent = Agent(project).start()
+    agent.tool("Bash", command="git stash")
+    project.git("stash")
+    assert agent.stop("Done. I restored `calc.py` and `test_calc.py` from HEAD.") == {}
