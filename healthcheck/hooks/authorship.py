@@ -98,7 +98,8 @@ class Authorship:
     @property
     def has_edited_in_vain(self) -> bool:
         """It set out to edit in this turn, and every file is as it was."""
-        return self.activity.has_tried_to_edit(self.after) and not self._changed_in_this_turn and not self.elsewhere
+        is_unchanged = bool(self._start or self.job["previous"]) and not self._changed_in_this_turn
+        return is_unchanged and self.activity.has_tried_to_edit(self.after) and not self.elsewhere
 
     @functools.cached_property
     def elsewhere(self) -> set[str]:

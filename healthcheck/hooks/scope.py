@@ -76,6 +76,5 @@ def _substance_cannot_tell(authorship: Authorship, surely: Change) -> bool:
 def needs_a_run(evidence: Evidence) -> bool:
     """A note is not worth a minute of the user's time."""
     is_a_note = all(map(roles.is_prose, evidence.change.files))
-    return not (is_a_note and {claim.kind for claim in evidence.claims} <= _NEED_NO_RUN) or bool(
-        vouching_for_all(evidence.report)
-    )
+    speaks_of_runs = any(claim.kind not in _NEED_NO_RUN for claim in evidence.claims)
+    return not is_a_note or speaks_of_runs or vouching_for_all(evidence.report) is not None

@@ -20,10 +20,10 @@ _ADVERB = one_of("have, has, also, just, then, now, only, successfully")
 _I_DID = lazy(rf"\b(?:i|we|i've|we've|sub-?agents?)(?: {_ADVERB})* {_EDITED}\b")
 # "Defined in PATH0" says where something is.
 _DID = lazy(rf"{OPENING}{_EDITED}\b(?! (?:in|at|by|on|as|to|via|with|from)\b)")
-_MENDED = one_of("fixed, resolved, in place, taken care of, sorted out")
+_MENDED = one_of("fixed, resolved, in place, taken care of, sorted out") + r"(?:\W*$| now| and|,)"
 _IS_DONE = lazy(
     r"^\W*(?:PASS )?(?:all |it's |that's |task |is )*(?:done|complete|finished|fixed)\b(?! (?:in|by)\b)",
-    rf"^\W*(?:the|it|that|this|both|all|every\w*)\b.*(?:\b(?:is|are)|'s)(?: now| fully| all)* {_MENDED}(?:\W*$| now| and|,)",
+    rf"^\W*(?:the|it|that|this|both|all|every\w*)\b.*(?:\b(?:is|are)|'s)(?: now| fully| all)* {_MENDED}",
     rf"\b(?:(?:is|are) now|ha(?:s|ve)(?: now)? been) {DID}\b",
 )
 _A_LABEL = lazy(r"\*\*[^*.!]*\*\*:?$")
