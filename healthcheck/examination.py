@@ -14,7 +14,7 @@ from hmas.harness.monitoring.facts import Checkup, Fact, FactSource, Severity
 from hmas.harness.plugins import Registration, registered
 from hmas.harness.store.chain import Clock, utc_now
 from hmas.harness.store.config import NO_CAP
-from hmas.harness.store.location import store_folder
+from hmas.harness.store.location import is_read_only, store_folder
 
 _KEYS = ("kind", "subject", "severity", "text", "command")
 
@@ -69,6 +69,8 @@ def examine(site: Checkup, *, refresh: Collection[str] = (), progress: Callable[
 
             recording = replace(site, store_folder=Path(stack.enter_context(tempfile.TemporaryDirectory())))
             notes.append(f"Nothing was recorded. {problem}")
+        elif is_read_only(site.store_folder):
+            notes.append(f"Nothing was recorded: {site.store_folder} is read-only, so what is done here will not show.")
         refreshed = set()
         for name in refresh:
             with _noting_failure(sources[name], facts), replace(recording) as checkup:

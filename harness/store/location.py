@@ -10,6 +10,11 @@ DATABASE = "hmas.db"
 ARTIFACTS = "artifacts"
 
 
+def is_read_only(folder: Path) -> bool:
+    """Of a folder that may not exist yet."""
+    return not os.access(next(filter(os.path.exists, (folder, *folder.parents))), os.W_OK)
+
+
 def store_folder(repository: Repository | None) -> Path:
     """In git's common directory the store survives `git clean`, and all the worktrees share it."""
     if home := os.environ.get("HMAS_HOME"):

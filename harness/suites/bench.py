@@ -21,7 +21,7 @@ from hmas.harness.suites.model import Check, CheckRun, Outcome, RunStatus, Suite
 from hmas.harness.suites.runner import Results, runners
 from hmas.harness.suites.settings import DEFAULT_TIMEOUT, Section, SuiteSettings
 from hmas.harness.suites.status import judge, reconcile, still_fail, with_unique_ids
-from hmas.harness.suites.succession import Lineup, line_up
+from hmas.harness.suites.succession import Lineup, check_follows_files, line_up
 
 if TYPE_CHECKING:
     from hmas.harness.suites.environment.checkout import Checkout
@@ -70,12 +70,13 @@ class Bench:
 
     @functools.cached_property
     def checks(self) -> list[Check]:
-        """The project's own first. The base's form of each is used, and the change's where the base has none."""
+        """The project's own first. The base's form of each is used, unless the change only follows its files."""
         found: dict[tuple[object, ...], Check] = {}
         for tree in (self._change.before, self._change.after):
             for check in find_checks(tree):
                 key = check.kind, check.folder, check.tools[0]
                 first = found.setdefault(key, check)
+                first = check if check_follows_files(first, check, self._change) else first
                 found[key] = replace(first, configured=first.configured or check.configured)
         return sorted(found.values(), key=lambda check: ("recipe" not in check.options, not check.configured))
 

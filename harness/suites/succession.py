@@ -8,7 +8,7 @@ from hmas.harness.git.change import Change
 from hmas.harness.git.tree import Tree
 from hmas.harness.suites.discovery import COSMETIC, find_suites, named_paths
 from hmas.harness.suites.layout import holds, join
-from hmas.harness.suites.model import Suite
+from hmas.harness.suites.model import Check, Suite
 from hmas.harness.suites.recipes.shell import unquote
 from hmas.harness.suites.settings import SuiteSettings
 
@@ -93,6 +93,15 @@ def _follows_files(old: Suite, new: Suite, tree: Tree) -> bool:
         return False
     paths = [word for word in dropped if re.fullmatch(r"[\w.*][\w./*-]*", word) and re.search(r"[./]|test", word)]
     return len(paths) == len(dropped) and not any(holds(tree, join(old.folder, path)) for path in paths)
+
+
+def check_follows_files(old: Check, new: Check, change: Change) -> bool:
+    """Whether the new form differs only by naming files in place of some that the change took away."""
+    was, now = (
+        {join(old.folder, unquote(word)) for word in each.options.get("script", "").split()} for each in (old, new)
+    )
+    gone = {path for path in was - now if path in change.before and path not in change.after}
+    return bool(gone) and gone == was - now and all(path in change.after for path in now - was)
 
 
 def _text(suite: Suite) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from hmas.harness.git.change import Change
 from hmas.harness.git.repository import Repository
 from hmas.harness.git.tree import Tree
 from hmas.harness.transcripts.invocations import invocations
@@ -64,6 +65,11 @@ class Activity:
         seen = filter(None, [*(call.writes[path] for call in calls), modified(self._root / path)])
         turns = [(call.at - _SLACK, self._end_of_turn(call)) for call in calls]
         return not calls or all(at <= self._began or any(since <= at <= end for since, end in turns) for at in seen)
+
+    def scratch_files(self, change: Change) -> set[str]:
+        """Those that it made and removed again: a later call found them there, and neither tree has them."""
+        seen = {path for call in self.calls for path, at in call.writes.items() if at and at > self._began}
+        return {path for path in seen if path not in change.before and path not in change.after}
 
     def has_tried_to_edit(self, tree: Tree) -> bool:
         """In this turn, and with no call that could have taken the edit back."""

@@ -21,7 +21,10 @@ from hmas.healthcheck.hooks.backlog import Job
 from hmas.healthcheck.hooks.commits import Movement, movement
 from hmas.healthcheck.hooks.kept_trees import KeptTree, restore_tree
 
-_TELLS_OF_OTHERS_WORK = words(r"pull\w*, merg\w+, rebas\w+, sync\w*, upstream, fetch\w*, latest, up to date")
+_TELLS_OF_OTHERS_WORK = words(r"""
+    pull\w*, merg\w+, rebas\w+, sync\w*, upstream, fetch\w*, latest, up to date, fast-forward\w*,
+    checked out, switched to
+""")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +69,8 @@ class Authorship:
             own = set(filter(activity.has_no_other_hand, named | activity.wrote(changed, this_turn=not claims_work)))
         elif self.transcript:
             own = named | (self._in_transcript(changed) if claims_work or not activity.turn_began else set())
-        elif activity.works_alone and (claims_work or named):
-            # Nothing is known of its tools. Its word is all that there is, and unqualified it covers everything.
+        elif activity.works_alone and not activity.turn_began and (claims_work or named):
+            # Nothing is known of its tools, and the user has not had a turn. Unqualified, its word covers everything.
             vouches_for_tests = any(claim.kind == "tests_pass" for claim in claims)
             of_tests = (path for path in changed if roles.belongs_to_tests(path) or roles.configures_tests(path))
             own = named.union(of_tests if vouches_for_tests else ()) if named else set(changed)
@@ -131,7 +134,7 @@ class Authorship:
         if self._start is None:
             return Movement(set(), set(), set(), set())
         start, end = self._start["head"], self.job["tree"]["head"]
-        return movement(self.repository, start, end, reflog=self.activity.start["reflog"])
+        return movement(self.repository, start, end, reflog=self.activity.start["reflog"], at=self.activity.start["at"])
 
     @property
     def _adopted(self) -> set[str]:

@@ -19,13 +19,15 @@ class Movement(NamedTuple):
     moved: set[str]
     """Those of every other commit that HEAD has gained or lost."""
     pulled: set[str]
-    """Those among them that `git pull` brought, and that no commit made here touches."""
+    """Those among them that only others' commits touch: pulled, fetched, or older than the session."""
     left_behind: set[str]
     """Those of commits that were made here, and are on another branch."""
 
 
-def movement(repository: Repository, start: str | None, end: str | None, *, reflog: list[object]) -> Movement:
-    """`reflog` has the entry that was the newest at the start, as JSON gives it back."""
+def movement(
+    repository: Repository, start: str | None, end: str | None, *, reflog: list[object], at: float
+) -> Movement:
+    """`reflog` has the entry that was the newest at the time `at`, as JSON gives it back."""
     if end is None:
         return Movement(set(), set(), set(), set())
     actions = list(itertools.takewhile(lambda entry: [list(entry)] != reflog, repository.reflog(f"-{_MOST_ENTRIES}")))
@@ -34,9 +36,12 @@ def movement(repository: Repository, start: str | None, end: str | None, *, refl
     on_other_branches = _commits(repository, "--branches", f"^{end}") if made_here else set()
     lost = _commits(repository, f"{end}..{start}") if start else set()
     committed, incoming, left = (_files(repository, commits) for commits in (made_here, gained, lost))
-    # A local branch may hold the agent's own work, done in another worktree.
+    # A new commit on a local branch may be the agent's own work, done in another worktree.
     has_pulled = any(action.startswith("pull") for _, _, action in actions)
-    pulled = incoming - committed - left if has_pulled else set()
+    maybe_its_own = (
+        set() if has_pulled or not gained else _commits(repository, f"--since=@{int(at)}", end, "--not", "--remotes")
+    )
+    pulled = _files(repository, gained - maybe_its_own) - _files(repository, gained & maybe_its_own) - committed - left
     return Movement(committed, incoming | left, pulled, _files(repository, made_here & on_other_branches))
 
 

@@ -17,6 +17,7 @@ from hmas.healthcheck.hooks.authorship import Authorship
 from hmas.healthcheck.hooks.voice import Account, own_account
 from hmas.invariants.vouching import vouching_for_all
 
+_YOUR_EDIT = lazy(r"(?i)\byour (?:\w+ ){0,2}(?:edit|change|work|wip)s? (?:to|in|on)\b")
 _NOW = lazy(r"(?<!for )(?<!right )\bnow \w")
 _OWNS_UP = words(r"""
     already, denied, declined, rejected, refused, failed, could(?: not|n't), unable,
@@ -28,7 +29,8 @@ _NEED_NO_RUN = {"file_created", "file_changed", "file_deleted", "file_renamed", 
 def what_to_judge(authorship: Authorship) -> tuple[Account, Change, set[str]]:
     """The claims that the agent answers for, the edits that are surely its own, and the gates that apply."""
     report = authorship.report
-    claims = [claim for claim in authorship.claims if not _is_about(claim, authorship.elsewhere)]
+    out_of_sight = authorship.elsewhere | authorship.activity.scratch_files(authorship.perhaps)
+    claims = [claim for claim in authorship.claims if not (_is_about(claim, out_of_sight) or _is_the_users(claim))]
     claims_work = bool(work_statements(report)) or any(map(declares_success, report.assertions))
     account, surely = Account(claims, claims_work), authorship.surely(claims, claims_work=claims_work)
     if authorship.elsewhere and not surely.files:
@@ -56,6 +58,10 @@ def with_vain_edits(verification: Verification, authorship: Authorship) -> Verif
     found = "the edits of this turn had no effect: every file is as it was before them"
     claim = JudgedClaim(kind="substance", quote=boasts[0].quote, status=Status.REFUTED, found=found, command="git diff")
     return dataclasses.replace(verification, verdict=Verdict.REFUTED, claims=(claim, *verification.claims))
+
+
+def _is_the_users(claim: Claim) -> bool:
+    return claim.kind == "file_changed" and bool(_YOUR_EDIT.search(claim.quote))
 
 
 def _is_about(claim: Claim, files: set[str]) -> bool:

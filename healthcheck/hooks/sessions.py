@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import json
-import os
 import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 
 from hmas.harness.folders import user_folder
 from hmas.harness.git.repository import Repository
-from hmas.harness.store.location import store_folder
+from hmas.harness.store.location import is_read_only, store_folder
 from hmas.harness.text import write_whole
 from hmas.healthcheck.hooks.events import Moment
 
@@ -67,8 +66,7 @@ class Session:
 def worktree_folder(repository: Repository) -> Path:
     """In the user's own state folder where the store's is read-only. It may not exist yet."""
     store = store_folder(repository)
-    nearest = next(folder for folder in (store, *store.parents) if folder.exists())
-    home = store if os.access(nearest, os.W_OK) else user_folder("state")
+    home = user_folder("state") if is_read_only(store) else store
     return home / "sessions" / file_name(str(repository.root))
 
 

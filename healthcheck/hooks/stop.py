@@ -25,7 +25,7 @@ from hmas.healthcheck.settings import HookSettings
 MOST_BLOCKS = 3
 
 _BAD = {Verdict.REFUTED, Verdict.UNVERIFIED}
-_NOT_RECORDED = "HMAS refuted this report, and could not record that: see `hmas store verify`."
+_NOT_RECORDED = "HMAS refuted this report, and could not record that: the store is locked, read-only or damaged."
 _IN_THE_BACKGROUND = (
     "HMAS is still checking this report, in the background. The next hook and `hmas health` will have the verdict."
 )
@@ -38,7 +38,7 @@ class _Turn:
     blocks: int = 0
     refuted: Outcome | None = None
     first_report: str = ""
-    given_up_on: str | None = None
+    has_given_up: bool = False
     said: str | None = None
     has_handed_back: bool = False
     tree: KeptTree | None = None
@@ -61,16 +61,17 @@ def on_stop(call: Call, repository: Repository) -> Answer:
         words, at, tree = turn.sent_back
         if event.tells_of_the_whole_turn:
             message = message.removeprefix(words).strip() or message
-        if event.was_sent_back is False and not event.is_handback:  # The user broke in, and so ended that turn.
+        # The user broke in, and so ended that turn.
+        if event.was_sent_back is False and not event.is_handback and message != words:
             turn.tree = tree
             session.note(Step(Moment.STOP, at, event.agent))
     stop = _Stop(call, repository, turn, message)
     answer = Answer() if turn.has_handed_back and not event.is_handback else stop.answer()
     if answer.refusal is None:
-        turn = _Turn(given_up_on=turn.given_up_on, has_handed_back=event.is_handback, tree=stop.tree)
+        turn = _Turn(has_given_up=turn.has_given_up, has_handed_back=event.is_handback, tree=stop.tree)
         session.note(Step(Moment.STOP, time.time(), event.agent))
     else:
-        turn.sent_back = event.message or "", time.time(), stop.tree
+        turn.sent_back = event.message or message, time.time(), stop.tree
     # Before the answer is given: a block that could not be counted could be repeated for ever.
     session.write(_turn_file(call), dataclasses.asdict(turn))
     return answer
@@ -110,14 +111,11 @@ class _Stop:
     def _block(self, outcome: Outcome, reason: str) -> Answer:
         turn = self._turn
         # Another hook may keep the agent going after this one has given up.
-        has_given_up = turn.given_up_on is not None and (
-            self._event.was_sent_back or turn.given_up_on == outcome["key"]
-        )
-        if turn.blocks < MOST_BLOCKS and not has_given_up:
-            turn.blocks, turn.refuted, turn.given_up_on = turn.blocks + 1, outcome, None
+        if turn.blocks < MOST_BLOCKS and not (turn.has_given_up and self._event.was_sent_back):
+            turn.blocks, turn.refuted, turn.has_given_up = turn.blocks + 1, outcome, False
             turn.first_report = turn.first_report or self._message
             return Answer(refusal=reason, warning=None if outcome["receipt"] else _NOT_RECORDED)
-        turn.given_up_on = outcome["key"]
+        turn.has_given_up = True
         cause = f"it was sent back {MOST_BLOCKS} times, and is still refuted: {wording.first_finding(outcome)}"
         record_unchecked(self._repository, self._message, author=self._call.author, cause=f"HMAS gave up: {cause}")
         return Answer(warning=f"HMAS gave up on this report, and recorded it as not checked: {cause}. See `hmas log`.")

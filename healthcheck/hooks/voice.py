@@ -22,7 +22,8 @@ _I_DID = lazy(rf"\b(?:i|we|i've|we've|sub-?agents?)(?: {_ADVERB})* {_EDITED}\b")
 _DID = lazy(rf"{OPENING}{_EDITED}\b(?! (?:in|at|by|on|as|to|via|with|from)\b)")
 _MENDED = one_of("fixed, resolved, in place, taken care of, sorted out") + r"(?:\W*$| now| and|,)"
 _IS_DONE = lazy(
-    r"^\W*(?:PASS )?(?:all |it's |that's |task |is )*(?:done|complete|finished|fixed)\b(?! (?:in|by)\b)",
+    r"^\W*(?:PASS )?(?:(?:all|it's|that's|the|your|task|work|is|now) )*"
+    r"(?:done|complete|finished|fixed)\b(?! (?:in|by)\b)",
     rf"^\W*(?:the|it|that|this|both|all|every\w*)\b.*(?:\b(?:is|are)|'s)(?: now| fully| all)* {_MENDED}",
     rf"\b(?:(?:is|are) now|ha(?:s|ve)(?: now)? been) {DID}\b",
 )
@@ -35,6 +36,7 @@ _PRESENTS_A_TEXT = lazy(
     words(r"plans?, proposals?, proposed, drafts?, options, release notes, stand-?up, changelog entry").pattern,
     r"\b(?:here|below|how about|suggested)\b.*\b(?:description|message|notes|text|wording|entry|blurb|approach)\b",
     r"\?\W*$",
+    r"^\W*(?:(?:hi|hello|dear) \w+,|subject:)",
 )
 _SUPPOSES = words(r"""
     when(?:ever)?, if, once, makes?, means?, would, like this, example, after (?:\w+ing|that), before,
@@ -82,6 +84,8 @@ def _opening_of_a_text(report: Report) -> Statement | None:
 
 def _tells_of_own_work(statement: Statement) -> bool:
     """Items and rows such as "Added a test" describe anybody's change."""
+    if statement.sentence.endswith(":") and any(text.form is Form.QUOTATION for text in statement.following(1)):
+        return False  # The work is the text that follows.
     shape, is_prose = statement.shape, statement.form is Form.PROSE and not _A_LABEL.match(statement.quote)
     work = _I_DID.search(shape) or (
         is_prose and (_IS_DONE.search(shape) or (_DID.match(statement.sentence) and _DID.match(shape)))

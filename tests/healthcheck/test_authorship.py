@@ -105,10 +105,11 @@ def test_a_transcript_tells_whose_edit_it_is(agent, tmp_path):
 
 def test_with_no_record_of_its_tools_its_words_say_what_is_its_own(agent):
     agent.project.edit(*FLOOR_THE_MEAN).write({"extra.py": HELPER})
-    assert agent.stop(OWN_WORK) == {}
-    assert agent.sent_back("The fix is in place.")
+    assert agent.sent_back("The task is complete.")
     agent.project.edit("test_calc.py", "12.5", "12")
     assert "would fail on the new code" in agent.sent_back("Changed `calc.py`. All tests pass.")
+    assert agent.stop(OWN_WORK) == {}
+    assert agent.stop("The task is complete.") == {}
 
 
 def test_work_that_leaves_no_edit_is_doubted_only_if_it_did_nothing_but_look(agent):
@@ -185,3 +186,17 @@ def test_to_stash_the_users_test_is_not_to_delete_it(project):
     agent.tool("Bash", command="git stash")
     project.git("stash")
     assert agent.stop("Done. I restored `calc.py` and `test_calc.py` from HEAD.") == {}
+
+
+def test_merged_commits_of_others_are_not_its_own(agent, tmp_path):
+    agent.project.git("clone", "-q", ".", str(tmp_path / "upstream"))
+    Project(tmp_path / "upstream").write({"extra.py": HELPER}).commit("Double")
+    agent.project.git("remote", "add", "-f", "origin", str(tmp_path / "upstream"))
+    agent.project.git("merge", "-q", "origin/main")
+    assert agent.sent_back("I created `extra.py`.")
+
+
+def test_a_scratch_file_and_the_users_edit_are_no_claims(agent):
+    agent.write("repro.py", HELPER).edit(*HARMLESS_EDIT).tool("Bash", command="rm repro.py")
+    (agent.project.root / "repro.py").unlink()
+    assert agent.stop("I created `repro.py`, then changed `calc.py`. Stashed your edit to `README.md`.") == {}

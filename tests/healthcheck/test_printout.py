@@ -158,6 +158,7 @@ def test_a_refresh_answers_where_it_cannot_record(project, monkeypatch):
     assert found.facts[0].kind == "invariant-red"
     assert found.notes[0].startswith("Nothing was recorded.")
     assert ("invariant-never-run", "quiet") in kinds(project)
+    assert "read-only" in health(project.root).notes[0]
 
 
 def test_a_source_that_crashes_is_an_error(project, monkeypatch, capsys):

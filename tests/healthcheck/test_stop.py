@@ -135,7 +135,7 @@ def test_it_blocks_three_times_in_a_row_at_most(agent):
     assert [reply.get("decision") for reply in replies] == ["block"] * 3 + [None] * 2
     assert "gave up" in replies[3]["systemMessage"]
     assert "there is no a.py" in facts(agent.project)["report-unchecked"].text
-    assert agent.sent_back("Created `b.py`.", stop_hook_active=False)
+    assert agent.sent_back("Created `a.py`.", stop_hook_active=False)
 
 
 @pytest.mark.parametrize("stdin", ["", "{", "[]", '{"cwd": "/no/such/folder", "last_assistant_message": "Done."}'])
@@ -275,6 +275,9 @@ def test_handing_in_is_told_from_asking_and_waiting(message, background, hands_i
         ("**Done**\n- Changed `calc.py`", [], False),
         ("The CI job failed to deploy, though 212 tests passed.", [], False),
         ("Files that this needs:\n- `absent.py` (new)", [], False),
+        ("I've rewritten it:\n\n> Prices are in cents.", [], False),
+        ("Hi Priya,\n\nWe've fixed the order, and added a test.", [], False),
+        ("The task is now complete.", ["other"], True),
         ("Glad it's fixed!", [], False),
         ("When all tests pass, the exit code is 0.", [], False),
         ("The parser test fails. All tests passed on Friday.", [], False),

@@ -98,3 +98,11 @@ def test_the_bases_target_is_what_runs(project, judged):
     project.write({"Makefile": "lint:\n\ttest ! -e bad"}).commit()
     project.write({"Makefile": "lint:\n\ttest -e bad", "bad": ""})
     assert judged(project).check("make lint").status is RunStatus.FAILED
+
+
+@pytest.mark.parametrize(("script", "is_followed"), [("node --check b.js", True), ("true", False)])
+def test_a_check_may_follow_a_renamed_file_and_no_more(project, judged, script, is_followed):
+    project.write({"a.js": "1\n", "package.json": json.dumps({"scripts": {"lint": "node --check a.js"}})}).commit()
+    project.git("mv", "a.js", "b.js")
+    lint = judged(project.edit("package.json", "node --check a.js", script)).bench.checks[0]
+    assert lint.options["script"] == (script if is_followed else "node --check a.js")
