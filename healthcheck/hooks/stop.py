@@ -10,6 +10,7 @@ from hmas.harness.errors import HmasError, InputError
 from hmas.harness.git.repository import Repository
 from hmas.harness.ladder.inputs import LARGEST_REPORT
 from hmas.harness.ladder.verification import Verdict
+from hmas.harness.redaction import Redactor
 from hmas.harness.report.statements import Report
 from hmas.healthcheck.hooks import wording
 from hmas.healthcheck.hooks.backlog import Job, Outcome
@@ -113,7 +114,7 @@ class _Stop:
         # Another hook may keep the agent going after this one has given up.
         if turn.blocks < MOST_BLOCKS and not (turn.has_given_up and self._event.was_sent_back):
             turn.blocks, turn.refuted, turn.has_given_up = turn.blocks + 1, outcome, False
-            turn.first_report = turn.first_report or self._message
+            turn.first_report = turn.first_report or Redactor(self._repository.root).text(self._message)
             return Answer(refusal=reason, warning=None if outcome["receipt"] else _NOT_RECORDED)
         turn.has_given_up = True
         cause = f"it was sent back {MOST_BLOCKS} times, and is still refuted: {wording.first_finding(outcome)}"

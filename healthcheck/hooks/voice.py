@@ -1,4 +1,4 @@
-"""Most last messages are no reports. They explain, review, plan or draft, in the very words that a report would use."""
+"""Many last messages are no reports. They explain, review, plan or draft, in the very words that a report would use."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

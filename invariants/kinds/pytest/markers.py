@@ -12,6 +12,7 @@ from hmas.invariants.essence import is_marker, parse_python
 TEST_FILE = r"test.*\.py|.*_test\.py"
 
 _IN_TEXT = re.compile(rb"""(?m)^\s*(?:@|pytestmark\b).*?mark\.invariant\(\s*["']([^"'\n]+)["']""")
+_NOT_PLAIN = re.compile(rb"""mark\.invariant(?!\(("[\w.-]+"|'[\w.-]+')\))""")
 
 
 def declared_tests(tree: Tree) -> dict[str, tuple[str, ...]]:
@@ -29,6 +30,8 @@ def declared_tests(tree: Tree) -> dict[str, tuple[str, ...]]:
 def unreadable_markers(tree: Tree) -> Iterator[str]:
     """The place of each marker whose id only running the file could tell."""
     for path, source in _marked_files(tree):
+        if not _NOT_PLAIN.search(source):  # Walking every file would be felt in `hmas health`.
+            continue
         nodes = list(ast.walk(parse_python(source) or ast.Module([], [])))
         readable = {node.func for node in nodes if isinstance(node, ast.Call) and _literal_ids(node)}
         for node in nodes:
