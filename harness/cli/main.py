@@ -3,7 +3,6 @@
 import atexit
 import contextlib
 import gc
-import itertools
 import os
 import signal
 import sys
@@ -91,7 +90,8 @@ def _complain(message: str) -> str:
 
 def _leave(status: int, message: str) -> NoReturn:
     """A coding agent takes a failed hook for a block. One that cannot even be loaded would block it for ever."""
-    if not _HOOKS.isdisjoint(itertools.pairwise(sys.argv)):
+    words = sys.argv[3:] if sys.argv[1:2] == ["--config"] else sys.argv[1:]
+    if tuple(words[:2]) in _HOOKS:
         import json
 
         click.echo(json.dumps({"systemMessage": f"HMAS could not run, so this was not checked. {message}"}))

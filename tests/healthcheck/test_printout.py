@@ -132,7 +132,14 @@ def test_the_commands_record_and_the_facts_commands_work(project):
 
 
 @pytest.mark.parametrize(
-    "arguments", [("beat", "two words"), ("signal", "x", ""), ("signal", "x", "--jsno"), ("errors", "--since", "5")]
+    "arguments",
+    [
+        ("beat", "two words"),
+        ("beat", "hooks", "stop"),
+        ("signal", "x", ""),
+        ("signal", "x", "--jsno"),
+        ("errors", "--since", "5"),
+    ],
 )
 def test_bad_input_is_refused(project, arguments):
     assert project.hmas(*arguments).returncode == 2
