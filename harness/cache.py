@@ -1,13 +1,12 @@
 """Answers that are slow to work out and safe to lose, kept in the user's cache."""
 
 import contextlib
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
 from hmas.harness.errors import InputError
-from hmas.harness.folders import user_folder
+from hmas.harness.folders import cache_folder, label
 from hmas.harness.text import write_whole
 
 
@@ -24,4 +23,4 @@ def keep(slot: str, key: str, value: object) -> None:
 
 
 def _file(slot: str) -> Path:
-    return user_folder("cache") / "answers" / f"{hashlib.sha256(slot.encode(errors='replace')).hexdigest()[:24]}.json"
+    return cache_folder("answers") / label(slot)

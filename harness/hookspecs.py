@@ -74,7 +74,7 @@ def register_agent_clients(register: Register) -> None:
 
 @hookspec
 def register_setup_steps(register: Register) -> None:
-    """Add a `SetupStep` to `hmas init`."""
+    """Add a `SetupStep` to `hmas init`: options, and files to write or text to print."""
 
 
 @hookspec

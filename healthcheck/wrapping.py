@@ -8,15 +8,16 @@ from pathlib import Path
 from hmas.harness.errors import InputError
 from hmas.harness.git.repository import Repository
 from hmas.harness.monitoring.monitor import LONGEST_VALUE, Monitor, Run
-from hmas.harness.monitoring.names import valid_name
+from hmas.harness.monitoring.names import checked_name
 from hmas.harness.patterns import lazy
 from hmas.harness.relay import TAIL_KEPT, Relayed, relay
 from hmas.harness.store.location import store_folder
 from hmas.harness.store.store import Store
+from hmas.harness.text import without_colours
 
 _LINES_READ = 20
 _LONGEST_LINE = 200
-_UNPRINTABLE = lazy(r"\x1b\[[0-9;?]*[A-Za-z]", r"[\x00-\x08\x0e-\x1f\x7f]")
+_UNPRINTABLE = lazy(r"[\x00-\x08\x0e-\x1f\x7f]")
 
 
 def run_wrapped(name: str, command: Sequence[str], *, key: str | None, warn: Callable[[str], None]) -> int:
@@ -33,10 +34,7 @@ def run_wrapped(name: str, command: Sequence[str], *, key: str | None, warn: Cal
 
 
 def _check(name: str, key: str | None) -> None:
-    try:
-        valid_name(name)
-    except ValueError as error:
-        raise InputError(f"{error}.") from None
+    checked_name(name)
     if key is not None and not 0 < len(key) <= LONGEST_VALUE:
         raise InputError(f"--key must have 1 to {LONGEST_VALUE:,} characters. Leave it out if there is none.")
 
@@ -95,7 +93,7 @@ class _Record:
 def _text_of(tail: bytes) -> str:
     if len(tail) == TAIL_KEPT:
         tail = tail.partition(b"\n")[2] or tail
-    return _UNPRINTABLE.sub("", tail.decode(errors="replace"))
+    return _UNPRINTABLE.sub("", without_colours(tail.decode(errors="replace")))
 
 
 def _error(status: int, ended: Relayed, details: str) -> str:

@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from hmas.harness.text import without_colours
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
@@ -43,8 +45,7 @@ def warn(message: str) -> None:
 
 def printable(line: str) -> str:
     """Text from a report or a test, without the control characters that could rewrite the terminal."""
-    without_colours = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", line)
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", " ", without_colours)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", " ", without_colours(line))
 
 
 def inert(text: str) -> str:

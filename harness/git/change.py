@@ -26,8 +26,6 @@ class Base:
     commit: str | None
     why: str
     guessed: bool = False
-    is_whole: bool = True
-    """False if the change starts from other files than that commit's, as an agent's does in a dirty tree."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +79,6 @@ class Change:
     def uncommitted(self) -> dict[str, FileStatus]:
         if self.commit:
             return {}
-        if self.repository.head == self.base.commit and self.base.is_whole:
-            return self.files
         return differences(committed_tree(self.repository, self.repository.head), self.after)
 
     def added_lines(self, path: str) -> list[str]:

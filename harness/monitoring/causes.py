@@ -2,13 +2,14 @@
 
 import re
 
+from hmas.harness.text import without_colours
+
 _LONGEST = 200
 _DAYS = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*"
 _MONTHS = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 _PARTICULARS = [
     (re.compile(pattern), stand_in)
     for pattern, stand_in in (
-        (r"\x1b\[[0-9;]*[A-Za-z]", ""),
         (r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]*\d(?:Z|[+-]\d\d:?\d\d)?)?|\b\d\d:\d\d:\d\d(?:[.,]\d+)?", "<time>"),
         (rf"\b(?:{_DAYS},? )?(?:\d\d?[ /-])?{_MONTHS}(?=[ /.-]+\d)", "<time>"),
         (r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]+\b", "<id>"),
@@ -22,7 +23,7 @@ _AMOUNT = re.compile(r"(?i)(\b(?:status|code|errno|http|error|signal)[ :=]{1,2}\
 
 def cause_of(message: str) -> str:
     """The first line, without its times, ids and amounts."""
-    line = next((line for line in message.splitlines() if line.strip()), "no message")[: 5 * _LONGEST]
+    line = next((line for line in without_colours(message).splitlines() if line.strip()), "no message")[: 5 * _LONGEST]
     for pattern, stand_in in _PARTICULARS:
         line = pattern.sub(stand_in, line)
     return " ".join(_AMOUNT.sub(lambda match: match[1] or "<n>", line).split())[:_LONGEST]

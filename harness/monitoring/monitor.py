@@ -13,7 +13,7 @@ from typing import Self
 
 from hmas.harness.errors import InputError
 from hmas.harness.git.repository import Repository
-from hmas.harness.monitoring.names import valid_name
+from hmas.harness.monitoring.names import checked_name
 from hmas.harness.store.chain import Clock, timestamp, utc_now
 from hmas.harness.store.config import StoreConfig
 from hmas.harness.store.database import Value
@@ -105,7 +105,7 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
             for last in self.store.rows("SELECT * FROM signals WHERE name = ? ORDER BY id DESC LIMIT 1", [name]):
                 if _canonical(last["value"]) == _canonical(text):
                     row = {"since": min(last["since"], str(row["since"])), "repeats": last["repeats"] + 1}
-            yield "signals", {"name": _checked(name), "value": text, **row}, {}
+            yield "signals", {"name": checked_name(name), "value": text, **row}, {}
 
         self.store.append_all(after_the_last())
 
@@ -115,14 +115,14 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
 
     def notice(self, kind: str, subject: str, text: str) -> None:
         """Something that a person must hear of once, such as a `promotion`, a `retirement` or an `order`."""
-        row = {"kind": _checked(kind), "subject": self._short(subject, "subject")}
+        row = {"kind": checked_name(kind), "subject": self._short(subject, "subject")}
         self.store.append("notices", row | {"text": self._redacted(text)[:LONGEST_TEXT]})
 
     def gate(self, name: str, status: str) -> None:
         """One decision of a gate, as a `GateStatus`. `hmas verify` records those of its own."""
         from hmas.harness.gates import GateStatus
 
-        self.store.append("gate_runs", {"gate": _checked(name), "status": GateStatus(status).value})
+        self.store.append("gate_runs", {"gate": checked_name(name), "status": GateStatus(status).value})
 
     def _log(self, records: Iterable[Record]) -> None:
         """Only an error has an artifact, so only it waits for the configuration, which has the cap on them."""
@@ -132,7 +132,7 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
         Store(self.store.database, limits, self.store.clock).append_all(records)
 
     def _beat(self, name: str, event: str, key: str | None) -> dict[str, Value]:
-        return {"name": _checked(name), "event": event, "key": None if key is None else self._short(key, "key")}
+        return {"name": checked_name(name), "event": event, "key": None if key is None else self._short(key, "key")}
 
     def _failure(self, beat: dict[str, Value], message: str, details: str) -> Iterator[Record]:
         yield "beats", beat, {}
@@ -145,7 +145,7 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
             self._redacted(message.strip() or "no message")[:LONGEST_TEXT],
             self._redacted(details)[-LONGEST_TEXT:],
         )
-        row = {"component": _checked(component), "cause": cause_of(message), "beat": beat}
+        row = {"component": checked_name(component), "cause": cause_of(message), "beat": beat}
         return "errors", row, {"payload": json.dumps({"message": message, "details": details}).encode()}
 
     def _short(self, text: str, what: str) -> str:
@@ -182,13 +182,6 @@ def _this_host() -> str:
     with contextlib.suppress(OSError):
         return f"{os.uname().nodename} {Path('/proc/self/ns/pid').readlink()}"
     return os.uname().nodename
-
-
-def _checked(name: str) -> str:
-    try:
-        return valid_name(name)
-    except ValueError as error:
-        raise InputError(f"{error}.") from None
 
 
 def _canonical(value: str) -> str:

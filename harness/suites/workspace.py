@@ -9,13 +9,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hmas.harness.folders import cache_folder, label
 from hmas.harness.git.snapshot import Snapshot
 from hmas.harness.git.tree import Tree
+from hmas.harness.locks import first_free
 from hmas.harness.process import Finished, project_environment, supervise
 from hmas.harness.suites.environment.cargo import leased_target
 from hmas.harness.suites.environment.checkout import Checkout
 from hmas.harness.suites.environment.leases import leased
-from hmas.harness.suites.environment.locks import cache_folder, first_free, label
 from hmas.harness.suites.environment.node import lent_modules
 from hmas.harness.suites.environment.python import make_overlay
 from hmas.harness.suites.layout import document, join, outwards

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from hmas.harness.suites.environment.locks import cache_folder, label
+from hmas.harness.folders import cache_folder, label
 from hmas.healthcheck.alerts.delivery import undisturbed
 from hmas.healthcheck.alerts.messages import Alert, compose
 from hmas.healthcheck.alerts.receivers import Receiver

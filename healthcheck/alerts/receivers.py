@@ -76,22 +76,25 @@ class Receiver:
         return reason
 
     def _attempt(self, message: Message) -> str | None:
-        results = queue.SimpleQueue[bool]()
+        results = queue.SimpleQueue[bool | Exception]()
 
         def notify() -> None:
-            arrived = False
-            with contextlib.suppress(Exception):
-                arrived = bool(self._apprise.notify(message.body, message.title, message.tone, body_format="text"))
-            results.put(arrived)
+            try:
+                results.put(bool(self._apprise.notify(message.body, message.title, message.tone, body_format="text")))
+            except Exception as error:
+                results.put(error)
 
         with _complaints_of_apprise() as complaints:
             # Sockets' own limits start again with every byte, and do not cover looking up a name.
             threading.Thread(target=notify, daemon=True).start()
             try:
-                if results.get(timeout=TIME_LIMIT):
-                    return None
+                result = results.get(timeout=TIME_LIMIT)
             except queue.Empty:
                 return f"no answer within {TIME_LIMIT:g} s"
+        if isinstance(result, Exception):
+            return self._without_tokens(f"{type(result).__name__}: {result}")
+        if result:
+            return None
         return self._without_tokens(complaints[0]) if complaints else "Apprise gave no reason"
 
     def _without_tokens(self, complaint: str) -> str:

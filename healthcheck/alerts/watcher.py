@@ -9,12 +9,13 @@ from pathlib import Path
 
 from hmas.harness.config import config_on_disk, load_config
 from hmas.harness.errors import HmasError, StoreError
+from hmas.harness.folders import label
+from hmas.harness.locks import first_free
 from hmas.harness.monitoring.facts import Checkup, Fact
 from hmas.harness.plugins import registered
 from hmas.harness.redaction import Redactor
 from hmas.harness.store.chain import Clock, utc_now
 from hmas.harness.store.store import Store
-from hmas.harness.suites.environment.locks import first_free, label
 from hmas.healthcheck.alerts.breakdown import RECOVERED, Breakdown
 from hmas.healthcheck.alerts.delivery import Delivery, Outcome
 from hmas.healthcheck.alerts.facts import DELIVERY_FAILED

@@ -9,7 +9,6 @@ from hmas.harness.plugins import Registration, registered
 from hmas.healthcheck.settings import thresholds
 
 _MOST_COUNTED = 10_000
-_BUILT_IN = {"hmas.ladder", "hmas.invariants"}
 _REFRESH = "hmas health --refresh"
 
 
@@ -53,8 +52,10 @@ def _refresh(checkup: Checkup) -> None:
     from hmas.harness.redaction import Redactor
 
     in_use = checkup.distinct("gate_runs", "gate")
-    # Those of `hmas verify` run a suite on their planted change, which a project that never verifies is spared.
-    gates = (entry for entry in registered("gates").values() if entry.name in in_use or entry.plugin not in _BUILT_IN)
+    # HMAS's own run a suite on their planted input, which a project that never uses them is spared.
+    gates = (
+        each for each in registered("gates").values() if each.name in in_use or not each.plugin.startswith("hmas.")
+    )
     due = [entry for entry in gates if hasattr(entry.load(), "planted")]
     outcomes, redact = in_parallel(_try_planted, due), Redactor(checkup.folder).text
     with checkup.monitor() as monitor:

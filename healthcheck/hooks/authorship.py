@@ -58,7 +58,7 @@ class Authorship:
         if pulled and not self.report.says(_TELLS_OF_OTHERS_WORK):
             now = committed_tree(self.repository, self.job["tree"]["head"])
             before = before.replacing({path: now.get(path) for path in pulled})
-        base = Base(kept["head"], "the tree when the session began", is_whole=False)
+        base = Base(kept["head"], "the tree when the session began")
         return Change(self.repository, base, before.checked_out_as(self.after), self.after)
 
     def surely(self, claims: Sequence[Claim], *, claims_work: bool) -> Change:
@@ -148,7 +148,7 @@ class Authorship:
 
     def _without(self, edits: Iterable[str], original: Tree) -> Change:
         before = self.after.replacing({path: original.get(path) for path in edits})
-        base = Base(self.perhaps.base.commit, "without this agent's own edits", guessed=True, is_whole=False)
+        base = Base(self.perhaps.base.commit, "without this agent's own edits", guessed=True)
         return Change(self.repository, base, before, self.after)
 
     def _named(self, claims: Sequence[Claim], among: Iterable[str]) -> set[str]:

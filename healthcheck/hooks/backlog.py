@@ -9,9 +9,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, cast
 
+from hmas.harness.folders import label
 from hmas.harness.git.repository import Repository
+from hmas.harness.locks import first_free
 from hmas.harness.text import write_whole
-from hmas.healthcheck.hooks.sessions import file_name, modified, read_json, worktree_folder
+from hmas.healthcheck.hooks.sessions import modified, read_json, worktree_folder
 
 if TYPE_CHECKING:
     from hmas.healthcheck.hooks.kept_trees import KeptTree
@@ -92,7 +94,7 @@ class Backlog:
     def collect(self, session: str, *, key: str | None = None, late: bool = True) -> list[Outcome]:
         """Take the outcome with this key and, with `late`, those of the session that no hook waits for any more."""
         taken = []
-        for file in self._folder.glob(f"{file_name(session)}-*.verdict"):
+        for file in self._folder.glob(f"{label(session)}-*.verdict"):
             outcome = cast(Outcome, read_json(file))
             if outcome and (outcome["key"] == key or (late and outcome["awaited_until"] < time.time())):
                 with contextlib.suppress(FileNotFoundError):
@@ -115,20 +117,17 @@ class Backlog:
 
     @contextlib.contextmanager
     def working(self) -> Iterator[bool]:
-        """Yields whether this process is the worker. It tries a few times, since a mere look holds the lock too."""
-        with (self._folder / "lock").open("ab") as lock:
-            for _ in range(10):
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    time.sleep(0.02)
-                else:
-                    yield True
-                    return
-        yield False
+        """Yields whether this process is the worker. It waits a moment, since a mere look holds the lock too."""
+        with contextlib.ExitStack() as held:
+            try:
+                held.enter_context(first_free([self._folder / "lock"], timeout=0.2, what="the backlog"))
+            except TimeoutError:
+                yield False
+            else:
+                yield True
 
     def _verdict(self, job: Job) -> Path:
-        return self._folder / f"{file_name(job['session'])}-{job['key']}.verdict"
+        return self._folder / f"{label(job['session'])}-{job['key']}.verdict"
 
     def _slot(self, job: Job) -> Path:
-        return self._folder / f"{file_name(repr((job['session'], job['agent'])))}.job"
+        return self._folder / f"{label(job['session'], job['agent'])}.job"

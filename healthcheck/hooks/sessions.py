@@ -1,7 +1,6 @@
 """What the hooks remember between calls: small files beside the store, one folder for each worktree and session."""
 
 import contextlib
-import hashlib
 import json
 import time
 from collections.abc import Mapping, Sequence
@@ -9,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hmas.harness.folders import user_folder
+from hmas.harness.folders import label, user_folder
 from hmas.harness.git.repository import Repository
 from hmas.harness.store.location import is_read_only, store_folder
 from hmas.harness.text import write_whole
@@ -35,7 +34,8 @@ class Session:
 
     @classmethod
     def of(cls, repository: Repository, id: str) -> "Session":
-        return cls(worktree_folder(repository) / "agents" / file_name(id))
+        """An id comes from outside, and never becomes a path."""
+        return cls(worktree_folder(repository) / "agents" / label(id))
 
     @property
     def others(self) -> list["Session"]:
@@ -67,7 +67,7 @@ def worktree_folder(repository: Repository) -> Path:
     """In the user's own state folder where the store's is read-only. It may not exist yet."""
     store = store_folder(repository)
     home = user_folder("state") if is_read_only(store) else store
-    return home / "sessions" / file_name(str(repository.root))
+    return home / "sessions" / label(str(repository.root))
 
 
 def note_call(repository: Repository, client: str, moment: Moment) -> None:
@@ -99,11 +99,6 @@ def forget_old(repository: Repository) -> None:
     for file in (*folder.glob("files/*"), *folder.glob("backlog/*-*.*")):
         if file.name not in needed and (modified(file) or 0) < (long_ago if file.suffix else yesterday):
             file.unlink(missing_ok=True)
-
-
-def file_name(id: str) -> str:
-    """An id comes from outside, and never becomes a path."""
-    return hashlib.sha256(id.encode(errors="replace")).hexdigest()[:16]
 
 
 def modified(file: Path) -> float | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from hmas.harness.config import config_on_disk
 from hmas.harness.errors import HmasError, InputError
+from hmas.harness.folders import label
 from hmas.harness.git.repository import Repository
 from hmas.harness.ladder.inputs import LARGEST_REPORT
 from hmas.harness.ladder.verification import Verdict
@@ -18,7 +19,7 @@ from hmas.healthcheck.hooks.calls import Call
 from hmas.healthcheck.hooks.events import Answer, Moment
 from hmas.healthcheck.hooks.kept_trees import KeptTree, keep_tree
 from hmas.healthcheck.hooks.outcomes import record_unchecked
-from hmas.healthcheck.hooks.sessions import Session, Step, file_name
+from hmas.healthcheck.hooks.sessions import Session, Step
 from hmas.healthcheck.hooks.stance import Stance, stance_of
 from hmas.healthcheck.hooks.waiting import late_outcomes, outcomes
 from hmas.healthcheck.settings import HookSettings
@@ -79,7 +80,7 @@ def on_stop(call: Call, repository: Repository) -> Answer:
 
 
 def _turn_file(call: Call) -> str:
-    return f"turn-{file_name(call.event.agent or '')}"
+    return f"turn-{label(call.event.agent or '')}"
 
 
 class _Stop:
@@ -135,7 +136,7 @@ class _Stop:
     def _job(self, stance: Stance) -> Job:
         event, tree, config = self._event, self.tree, self._call.config
         return {
-            "key": file_name(repr((event.agent, self._message, tree["digest"], tree["head"]))),
+            "key": label(event.agent, self._message, tree["digest"], tree["head"]),
             "session": event.session,
             "agent": event.agent,
             "author": self._call.author,
@@ -151,7 +152,7 @@ class _Stop:
         }
 
     def _wait(self) -> float:
-        """A little under the setting, which leaves time to start and to answer."""
+        """A little under the setting, which leaves time to start, to look at the files and to answer."""
         try:
             settings = config_on_disk(self._repository.root, personal=self._call.config).section(
                 "hooks", HookSettings()
@@ -159,4 +160,4 @@ class _Stop:
         except HmasError:  # The report is judged by the base's rules, which may be whole.
             settings = HookSettings()
         wait = self._call.wait or settings.wait
-        return wait - min(1, wait / 10)
+        return wait - min(5, wait / 10)

@@ -92,7 +92,8 @@ def _failure(finished: Finished, what: str, *, line: int) -> str | None:
 
 def _matching_files(pattern: str, root: Path) -> Iterator[tuple[str, os.stat_result]]:
     # Path.glob takes no absolute pattern. A real name may hold brackets.
-    names = [pattern] if (root / pattern).exists() else glob.iglob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
+    is_literal = (root / pattern).exists()
+    names = [pattern] if is_literal else glob.iglob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
     for name in names:
         with contextlib.suppress(FileNotFoundError):
             if stat.S_ISREG((status := (root / name).stat()).st_mode):

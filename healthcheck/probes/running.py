@@ -10,6 +10,7 @@ from hmas.harness.process import INTERRUPTION
 from hmas.harness.redaction import MASK, Redactor
 from hmas.harness.store.chain import timestamp
 from hmas.harness.store.store import Record, Store
+from hmas.harness.text import without_colours
 from hmas.healthcheck.probes import local, network
 from hmas.healthcheck.probes.settings import Probe
 
@@ -110,6 +111,6 @@ def _since(store: Store, name: str, worktree: str, state: Mapping[str, str]) -> 
 
 def _fit_to_keep(cause: str, redactor: Redactor) -> str:
     """Redacted before it is cut, since half a secret is no longer recognised."""
-    plain = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", cause[: 100 * _LONGEST_CAUSE])
+    plain = without_colours(cause[: 100 * _LONGEST_CAUSE])
     hidden = re.sub(r"(?<=://)[^\s/]+(?=@)", MASK, redactor.text(plain))
     return "".join(character if character.isprintable() else " " for character in hidden[:_LONGEST_CAUSE])

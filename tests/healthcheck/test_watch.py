@@ -237,6 +237,17 @@ def test_a_receiver_that_was_down_gets_what_it_missed_and_no_news_of_itself(site
     assert site.headings(error("lasting"), minutes=5) == []
 
 
+def test_a_crash_in_apprise_is_the_reason_of_the_failure(site, monkeypatch):
+    def notify(*_, **__):
+        raise RuntimeError(f"cannot post to {TOKEN}")
+
+    monkeypatch.setattr("apprise.Apprise.notify", notify)
+    assert site.headings(error()) == []
+    text = site.own_facts()["delivery-failed"].text
+    assert "RuntimeError: cannot post to" in text
+    assert TOKEN not in text
+
+
 def test_an_error_that_eased_while_the_receiver_was_down_is_not_lost(site, inbox):
     inbox.status = 500
     site.headings(error())

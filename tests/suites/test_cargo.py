@@ -1,8 +1,8 @@
 import pytest
 
+from hmas.harness.folders import cache_folder
 from hmas.harness.git.repository import Repository
 from hmas.harness.suites.environment import cargo, leases
-from hmas.harness.suites.environment.locks import cache_folder
 from hmas.harness.suites.model import RunStatus
 
 

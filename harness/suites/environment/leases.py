@@ -7,8 +7,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from hmas.harness.folders import cache_folder, label
 from hmas.harness.git.repository import Repository
-from hmas.harness.suites.environment.locks import cache_folder, first_free, label
+from hmas.harness.locks import first_free
 
 SIZE_LIMIT = 10 * 1024**3
 _FOLDERS_PER_REPOSITORY = 3

@@ -10,8 +10,8 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from hmas.harness.folders import label
 from hmas.harness.git.snapshot import Snapshot
-from hmas.harness.suites.environment.locks import label
 
 _CACHES = frozenset({".cache", ".vite", ".vite-temp", ".vitest", ".tmp"})
 

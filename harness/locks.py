@@ -1,0 +1,25 @@
+"""Locks between HMAS processes. The system frees one when its holder dies."""
+
+import contextlib
+import fcntl
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+
+@contextlib.contextmanager
+def first_free(locks: Sequence[Path], *, timeout: float, what: str) -> Iterator[Path]:
+    """Hold one of `locks`. Raises TimeoutError, which names `what`, if none comes free."""
+    deadline = time.monotonic() + timeout
+    while True:
+        for lock in locks:
+            with lock.open("a") as file:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    continue
+                yield lock
+                return
+        if time.monotonic() >= deadline:
+            raise TimeoutError(f"another run held {what} for more than {timeout:g} s")
+        time.sleep(0.05)
