@@ -9,11 +9,11 @@ import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 OUTPUT_KEPT = 32 * 1024 * 1024
 OUTPUT_LIMIT = 1024 * 1024 * 1024
@@ -91,7 +91,8 @@ def supervise(command: Sequence[str], *, cwd: Path, env: Mapping[str, str], time
         except OSError as error:
             return Finished(None, "", 0.0, f"{command[0]} could not be started: {error.strerror}")
         try:
-            with killed_if_we_are(child.pid):
+            with killed_if_we_are() as watch:
+                watch(child.pid)
                 problem = _wait(child, output, timeout)
         finally:
             _kill_descendants(child.pid, marker)
@@ -113,17 +114,21 @@ def _wait(child: subprocess.Popen[bytes], output: IO[bytes], timeout: float) -> 
 
 
 @contextlib.contextmanager
-def killed_if_we_are(group: int) -> Iterator[None]:
-    """No handler of ours runs on SIGKILL, so a shell waits for our end of a pipe to close."""
+def killed_if_we_are() -> Iterator[Callable[[int], object]]:
+    """Yields a function that names a process group.
+
+    No handler of ours runs on SIGKILL, so a shell waits for our end of a pipe to close, and kills the last one named.
+    """
     with subprocess.Popen(
-        ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"],
+        ["/bin/sh", "-c", 'group=; while read -r id; do group=$id; done; [ "$group" ] && kill -s KILL -- "-$group"'],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     ) as watchdog:
+        pipe = cast(IO[bytes], watchdog.stdin).fileno()
         try:
-            yield
+            yield lambda group: os.write(pipe, b"%d\n" % group)
         finally:
             watchdog.kill()
 

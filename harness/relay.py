@@ -7,7 +7,7 @@ import select
 import signal
 import stat
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -58,24 +58,27 @@ class _Job:
     def run(self, command: Sequence[str]) -> Relayed:
         streams = _streams_to_copy()
         reading, writing = os.pipe()
-        with os.fdopen(reading, "rb", buffering=0) as pipe:
+        with os.fdopen(reading, "rb", buffering=0) as pipe, killed_if_we_are() as watch:
             try:
-                self._child = child = self._start(command, dict.fromkeys(streams, writing))
+                self._child = child = self._start(command, dict.fromkeys(streams, writing), watch)
             except OSError as error:
                 status = 127 if error.errno == errno.ENOENT else 126
                 return Relayed(status, problem=f"{command[0]} could not be started: {error.strerror}")
             finally:
                 os.close(writing)
-            with killed_if_we_are(child.pid) if self._has_own_group else contextlib.nullcontext():
-                for number in self._early_signals:
-                    self.pass_on(number)
-                tail = _copy_errors(child, pipe, holds_output="stdout" in streams)
-                pipe.close()
-                return Relayed(child.wait(), tail)
+            for number in self._early_signals:
+                self.pass_on(number)
+            tail = _copy_errors(child, pipe, holds_output="stdout" in streams)
+            pipe.close()
+            return Relayed(child.wait(), tail)
 
-    def _start(self, command: Sequence[str], streams: dict[str, int]) -> subprocess.Popen[bytes]:
+    def _start(
+        self, command: Sequence[str], streams: dict[str, int], watch: Callable[[int], object]
+    ) -> subprocess.Popen[bytes]:
         options: dict[str, Any] = {"env": _given_environment(), "close_fds": False, **streams}
-        options["process_group"] = 0 if self._has_own_group else None
+        if self._has_own_group:
+            # The job names itself before it runs, so there is no moment in which it could outlive us.
+            options |= {"process_group": 0, "preexec_fn": lambda: watch(os.getpid())}
         if not command[0]:
             raise FileNotFoundError(errno.ENOENT, "its name is empty")
         try:
