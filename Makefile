@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PACKAGES := harness healthcheck invariants
 
-.PHONY: install dev demo test lint
+.PHONY: install dev demo test test-models lint
 
 install: $(VENV)/.base
 dev: $(VENV)/.dev $(addprefix hmas/,$(PACKAGES))
@@ -12,7 +12,10 @@ demo: install
 	$(BIN)/hmas demo
 
 test: dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -m 'not models'
+
+test-models: dev
+	$(BIN)/pytest -m models
 
 lint: dev
 	$(BIN)/ruff check .

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -26,6 +26,11 @@ class Config:
 
     sections: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    personal: Mapping[str, Any] = field(default_factory=dict)
+    """The sections of the personal file alone. A repository may not send its keys elsewhere, or raise its budget."""
+    project: Mapping[str, Any] = field(default_factory=dict)
+    is_from_the_change: bool = False
+    """The base had no rules, so those in force were written by whoever is judged."""
 
     def section(self, name: str, default: Section) -> Section:
         section: Section = self.sections.get(name, default)
@@ -39,24 +44,34 @@ def load_config(change: "Change | None" = None, *, personal: Path | None = None)
     if change and PROJECT_FILE in change.before:
         try:
             origin = f"{PROJECT_FILE} at the base" if is_edited else PROJECT_FILE
-            sections = parse_config(files | {origin: change.before.text(PROJECT_FILE)})
-            return Config(sections, (f"The change edits {PROJECT_FILE}; the base's version was used.",) * is_edited)
+            config = _layered(files, {origin: change.before.text(PROJECT_FILE)})
+            return replace(
+                config, notes=(f"The change edits {PROJECT_FILE}; the base's version was used.",) * is_edited
+            )
         except ConfigError:
             if not is_edited:  # Otherwise no change could ever mend it.
                 raise
     if change and is_edited:
-        sections = parse_config(files | {PROJECT_FILE: change.after.text(PROJECT_FILE)})
-        sections.pop("store", None)  # A change must not be able to shrink the record.
-        return Config(sections, (f"The base has no usable {PROJECT_FILE}; the new one was used.",))
-    return Config(parse_config(files))
+        config = _layered(files, {PROJECT_FILE: change.after.text(PROJECT_FILE)})
+        # A change must not be able to shrink the record.
+        sections = {name: section for name, section in config.sections.items() if name != "store"}
+        notes = (f"The base has no usable {PROJECT_FILE}; the new one was used.",)
+        return replace(config, sections=sections, notes=notes, is_from_the_change=True)
+    return _layered(files, {})
 
 
 def config_on_disk(root: Path, *, personal: Path | None = None) -> Config:
     """The rules where no change is judged: those of the project at `root`, as they are now."""
-    files = _personal_file(personal)
-    if (root / PROJECT_FILE).exists():
-        files[PROJECT_FILE] = read_text(root / PROJECT_FILE, what="configuration", limit=MEGABYTE)
-    return Config(parse_config(files))
+    file = root / PROJECT_FILE
+    project = {PROJECT_FILE: read_text(file, what="configuration", limit=MEGABYTE)} if file.exists() else {}
+    return _layered(_personal_file(personal), project)
+
+
+def _layered(personal: Mapping[str, str], project: Mapping[str, str]) -> Config:
+    both = parse_config({**personal, **project})
+    if personal and project:
+        return Config(both, personal=parse_config(personal), project=parse_config(project))
+    return Config(both, personal=both if personal else {}, project=both if project else {})
 
 
 def _personal_file(named: Path | None) -> dict[str, str]:

@@ -73,6 +73,16 @@ def register_agent_clients(register: Register) -> None:
 
 
 @hookspec
+def register_agent_kinds(register: Register) -> None:
+    """Add a kind for `[agents.NAME]`. The reference is a callable that makes an `Agent` from an `AgentSpec`."""
+
+
+@hookspec
+def register_outcome_sources(register: Register) -> None:
+    """Add a function from a `Checkup` to the `Outcome`s that it can see for itself, such as a revert."""
+
+
+@hookspec
 def register_setup_steps(register: Register) -> None:
     """Add a `SetupStep` to `hmas init`: options, and files to write or text to print."""
 

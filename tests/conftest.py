@@ -16,6 +16,9 @@ for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
 
+# Downloaded models are shared by all tests, though each has a cache folder of its own.
+os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "huggingface")))
+
 
 @pytest.fixture(autouse=True)
 def own_machine(tmp_path_factory, monkeypatch):
@@ -23,7 +26,9 @@ def own_machine(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name in ("CONFIG", "DATA", "STATE", "CACHE"):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(home / name.lower()))
-    for name in [name for name in os.environ if name.startswith(("HMAS_", "GIT_", "PYTEST_XDIST"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("HMAS_", "GIT_", "PYTEST_XDIST", "OPENAI_", "ANTHROPIC_"))
+    ]:
         monkeypatch.delenv(name)
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")

@@ -1,0 +1,1 @@
+"""Which machine has which cards, and whether it can take work."""

@@ -1,0 +1,102 @@
+"""Budgets. The worst case of a call is charged before it is made, and the difference is given back after.
+
+A process that is killed in between therefore leaves the worst case charged, and nothing needs to clean up after it.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC
+from pathlib import Path
+
+from hmas.harness.agents.model import OverBudget
+from hmas.harness.agents.settings import Budget
+from hmas.harness.config import Config
+from hmas.harness.store.chain import Clock, utc_now
+from hmas.harness.store.config import NO_CAP
+from hmas.harness.store.database import Value
+from hmas.harness.store.location import store_folder
+from hmas.harness.store.store import Record, Store
+
+NANOS = 10**9
+"""Charges are whole billionths, so that sums are exact."""
+
+
+@dataclass(frozen=True)
+class Reservation:
+    id: int
+    row: Mapping[str, Value]
+    nanos: int
+
+    def settlement(self, cost: float) -> Record:
+        """It counts on the day of the reservation, which is the day whose budget made room for it."""
+        return "charges", {**self.row, "nanos": _nanos(cost) - self.nanos, "settles": self.id}, {}
+
+
+@dataclass(frozen=True)
+class Purse:
+    """Limits, and the store that counts against them."""
+
+    owner: str
+    folder: Path
+    limits: Mapping[str, float]
+    clock: Clock = utc_now
+
+    def open(self) -> Store:
+        return Store.open(self.folder, config=NO_CAP, clock=self.clock)
+
+    def reserve(self, worst: float, *, agent: str, run: str) -> Reservation:
+        """Raises OverBudget, or a StoreError. The check and the charge are one transaction."""
+        row: dict[str, Value] = {"run": run, "agent": agent}
+
+        def if_there_is_room(store: Store) -> Iterator[Record]:
+            row["day"] = day = self.today
+            for period, limit in self.limits.items():
+                if (spent := _charged(store, period, day=day, run=run)) + _nanos(worst) > round(limit * NANOS):
+                    raise OverBudget(
+                        f"the call could cost {money(worst)}, and the {self.owner} budget of {money(limit)} a {period} "
+                        f"has {money(max(limit - spent / NANOS, 0))} left"
+                    )
+            yield "charges", {**row, "nanos": _nanos(worst)}, {}
+
+        with self.open() as store:
+            (charge,) = store.append_all(if_there_is_room(store))
+        return Reservation(charge.id, row, _nanos(worst))
+
+    def spent(self, period: str, *, run: str = "") -> float:
+        """In this `day`, `month` or `run`, with the reservations that are not settled."""
+        with Store.open_for_reading(self.folder) as store:
+            return _charged(store, period, day=self.today, run=run) / NANOS
+
+    @property
+    def today(self) -> str:
+        return self.clock().astimezone(UTC).date().isoformat()
+
+
+def purses_for(config: Config, store: Path, *, clock: Clock = utc_now) -> list[Purse]:
+    """The project's first. A personal budget holds across projects, so it is counted in the person's own store."""
+    project, personal = (sections.get("budget", Budget()).limits for sections in (config.project, config.personal))
+    own_store = store_folder(None)
+    if own_store.resolve() == store.resolve():
+        lower = {period: min(project.get(period, limit), limit) for period, limit in personal.items()}
+        return [Purse("project's" if project else "personal", store, project | lower, clock)]
+    return [
+        Purse("project's", store, project, clock),
+        *[Purse("personal", own_store, personal, clock)] * bool(personal),
+    ]
+
+
+def money(amount: float) -> str:
+    """With cents, and with two digits of an amount that is less than ten of them."""
+    return f"${amount:,.{min(9, 1 - math.floor(math.log10(amount))) if 0 < amount < 0.1 else 2}f}"
+
+
+def _charged(store: Store, period: str, *, day: str, run: str) -> int:
+    # Later days count too, so that setting the clock back frees nothing.
+    condition, value = {"day": ("day >= ?", day), "month": ("day >= ?", day[:7]), "run": ("run = ?", run)}[period]
+    return int(store.rows(f"SELECT coalesce(sum(nanos), 0) FROM charges WHERE {condition}", [value])[0][0])
+
+
+def _nanos(amount: float) -> int:
+    # Up, but for the noise of floating point.
+    return min(math.ceil(round(amount * NANOS, 3)), 2**50)

@@ -1,0 +1,5 @@
+"""What the panel adds to HMAS."""
+
+import pluggy
+
+hookimpl = pluggy.HookimplMarker("hmas")

@@ -1,0 +1,1 @@
+"""Rung three: what was said, set against what happened."""

@@ -1,0 +1,1 @@
+"""Rung one: a small model asks whether a document supports a claim."""
