@@ -5,6 +5,9 @@ from typing import Literal
 
 from hmas.harness.store.store import Record
 
+PERSON = "person"
+RECEIPT = "receipt:"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Forecast:
@@ -23,7 +26,8 @@ class Forecast:
 @dataclass(frozen=True)
 class Outcome:
     subject: str
-    result: Literal["held", "failed"]
+    result: Literal["held", "failed", "withdrawn"]
+    """`withdrawn` takes back what the same source said before."""
     source: str
     """`person`, or the name of the plugin's source that saw it."""
     note: str | None = None
@@ -33,4 +37,4 @@ class Outcome:
 
 
 def receipt_subject(id: int) -> str:
-    return f"receipt:{id}"
+    return f"{RECEIPT}{id}"

@@ -10,4 +10,5 @@ MIGRATIONS: list[Migration] = [
     ),
     added_index("forecasts", "role", "model"),
     chained_table("outcomes", {"subject": str, "result": str, "source": str, "note": str}, indexed=["subject"]),
+    added_index("verifications", "tree", "base", "author"),
 ]
