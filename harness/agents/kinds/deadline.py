@@ -1,0 +1,45 @@
+"""A limit on the whole of an HTTP call. The clients' own applies to each read, so a trickle never reaches it."""
+
+import contextlib
+import socket
+import threading
+from collections.abc import Mapping
+from typing import Any, Self
+
+
+class Deadline:
+    """Cuts the call's connection when time is up, which wakes whoever is reading from it."""
+
+    def __init__(self, seconds: float) -> None:
+        self.has_passed = False
+        self.was_sent = False
+        """Whether any of the request may have reached the server."""
+        self._sockets: list[socket.socket] = []
+        self._timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), self._cut)
+        self._timer.daemon = True
+
+    def __enter__(self) -> Self:
+        self._timer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
+        self._timer.join()
+        for connection in self._sockets:
+            connection.close()
+
+    def trace(self, event: str, details: Mapping[str, Any]) -> None:
+        """For httpcore's `trace` extension."""
+        if event.endswith("connect_tcp.complete"):
+            # A copy, since TLS takes the original away.
+            self._sockets.append(details["return_value"].get_extra_info("socket").dup())
+            if self.has_passed:
+                self._cut()
+        elif event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
+            self.was_sent = True
+
+    def _cut(self) -> None:
+        self.has_passed = True
+        for connection in self._sockets:
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,201 @@
+"""One agent's server, reached through its provider's own client."""
+
+import contextlib
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from hmas.harness.agents.kinds.deadline import Deadline
+from hmas.harness.agents.kinds.failures import Complaint, error_in_reply, error_of_status
+from hmas.harness.agents.model import AgentError, Json
+from hmas.harness.agents.roster import AgentSpec, is_loopback
+from hmas.harness.extras import require_extra
+from hmas.harness.text import shortened
+
+# The clients add headers from the environment and from files. Only these leave, and then the agent's own key.
+_HARMLESS_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
+_HARMLESS_HEADERS |= {"anthropic-version"}
+_LONGEST_QUOTE = 300
+_LONGEST_CONNECT = 10.0
+_LONGEST_READ = 86400.0
+_DEADLINE: ContextVar[Deadline] = ContextVar("deadline")
+
+Body = dict[str, Any]
+Mend = Callable[[Body, Complaint], Body | None]
+"""Given a request that was refused as malformed, another way to write it, if there is one."""
+
+
+@dataclass(frozen=True)
+class Provider:
+    package: str
+    client: str
+    url: str
+    path: str
+    key_variable: str
+
+
+class Endpoint:
+    def __init__(self, spec: AgentSpec, provider: Provider, mend: Mend) -> None:
+        self._spec, self._provider, self._mend = spec, provider, mend
+        self.url = (spec.settings.base_url or provider.url).rstrip("/")
+        self.is_providers_own = f"{self.url}/".startswith(f"https://{urlsplit(provider.url).hostname}/")
+        self._key = self._checked_key()
+        self._sdk = require_extra(provider.package, extra="models", needed_by=f"The {provider.package} kind of agent")
+        try:
+            self._client = self._new_client()
+        except Exception as error:
+            advice = "Check base_url, and the variables for proxies and certificates."
+            raise AgentError(
+                f"{self.url} cannot be called: {self._quoted(error)} {advice}", may_be_billed=False
+            ) from None
+
+    def post(self, body: Body) -> Json:
+        with self._call() as deadline:
+            return self._checked(self._send(body, deadline))
+
+    @contextlib.contextmanager
+    def events(self, body: Body) -> Iterator[Iterator[Json]]:
+        """The connection is closed on the way out."""
+        with self._call() as deadline:
+            stream = self._send(body | {"stream": True}, deadline, stream=True, stream_cls=self._sdk.Stream[object])
+            with contextlib.closing(stream):
+                yield map(self._checked, stream)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        """Around code that takes a reply apart."""
+        try:
+            yield
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise self._not_the_protocol() from None
+
+    def cut_short(self) -> AgentError:
+        return AgentError(f"{self.url} ended its stream before the reply was finished.", transient=True)
+
+    def _checked_key(self) -> str | None:
+        key, variable = self._spec.key, self._spec.key_variable or self._provider.key_variable
+        if key is None and self.is_providers_own:
+            raise AgentError(f"{self.url} needs a key. Set {variable}.", may_be_billed=False)
+        if key and not re.fullmatch(r"[ -~]+", key):
+            raise AgentError(f"{variable} has a line break or another character that no key has.", may_be_billed=False)
+        return key
+
+    def _new_client(self) -> Any:
+        # Anthropic's client reads the proxies by itself, unless it is given a transport.
+        plain_client = next(base for base in self._sdk.DefaultHttpxClient.__mro__ if base.__name__ == "Client")
+        http = plain_client(
+            follow_redirects=False,
+            trust_env=not is_loopback(self.url),
+            # A connection to each call, so that its deadline can cut it, and a stale one is never taken for a charge.
+            limits=type(self._sdk.DEFAULT_CONNECTION_LIMITS)(max_connections=None, max_keepalive_connections=0),
+            event_hooks={"request": [self._before_sending]},
+        )
+        seconds = min(self._spec.settings.timeout, _LONGEST_READ)
+        return getattr(self._sdk, self._provider.client)(
+            api_key=self._key or "none",  # Without one, a client looks for its own.
+            base_url=self.url,
+            max_retries=0,
+            timeout=self._sdk.Timeout(seconds, connect=min(seconds, _LONGEST_CONNECT)),
+            http_client=http,
+        )
+
+    def _before_sending(self, request: Any) -> None:
+        for name in set(request.headers) - _HARMLESS_HEADERS:
+            del request.headers[name]
+        if self._key:
+            request.headers.update(self._client.auth_headers)
+        request.extensions["trace"] = _DEADLINE.get().trace
+
+    def _send(self, body: Body, deadline: Deadline, **how: Any) -> Any:
+        _DEADLINE.set(deadline)
+        while True:
+            deadline.was_sent = False
+            try:
+                return self._client.post(self._provider.path, body=body, cast_to=object, **how)
+            except self._sdk.APIStatusError as error:
+                if error.status_code not in (400, 422) or not (mended := self._mend(body, Complaint.read(error.body))):
+                    raise
+                body = mended
+
+    @contextlib.contextmanager
+    def _call(self) -> Iterator[Deadline]:
+        """No error keeps its cause, which may hold the key."""
+        with Deadline(self._spec.settings.timeout) as deadline:
+            try:
+                yield deadline
+            except Exception as error:
+                raise self._explained(error, deadline) from None
+
+    def _explained(self, error: Exception, deadline: Deadline) -> AgentError:
+        if isinstance(error, self._sdk.APIStatusError) and error.status_code >= 300:
+            return self._refusal(error.status_code, Complaint.read(error.body), error.response.headers)
+        if not deadline.was_sent and isinstance(error, self._sdk.APIConnectionError):
+            cause = self._quoted(error.__cause__ or error)
+            advice = "Check the network." if self.is_providers_own else "Start the server, or correct base_url."
+            return AgentError(f"{self.url} cannot be reached: {cause} {advice}", transient=True, may_be_billed=False)
+        if not deadline.was_sent:
+            return AgentError(f"Nothing was sent to {self.url}: {self._quoted(error)}", may_be_billed=False)
+        if deadline.has_passed or isinstance(error, self._sdk.APITimeoutError):
+            limit = f"{self._spec.settings.timeout:g} s. If it needs longer, raise agents.{self._spec.name}.timeout."
+            return AgentError(f"{self.url} did not finish within {limit}", transient=True)
+        if isinstance(error, AgentError):
+            return error
+        if isinstance(error, self._sdk.APIError) and error.body:
+            return self._reported(error.body)
+        if isinstance(error, ValueError):
+            return self._not_the_protocol()
+        return AgentError(f"{self.url} broke the connection: {self._quoted(error.__cause__ or error)}", transient=True)
+
+    def _checked(self, document: object) -> Json:
+        if not isinstance(document, dict):
+            raise self._not_the_protocol()
+        if document.get("error"):
+            raise self._reported(document)
+        return document
+
+    def _reported(self, body: object) -> AgentError:
+        complaint = Complaint.read(body)
+        return error_in_reply(f"{self.url} reported an error: {self._quoted(complaint.message)}", complaint)
+
+    def _not_the_protocol(self) -> AgentError:
+        return AgentError(
+            f"{self.url}{self._provider.path} answered with something that is not a model's reply. Check base_url."
+        )
+
+    def _refusal(self, status: int, complaint: Complaint, headers: Any) -> AgentError:
+        is_page = complaint.message.lstrip().startswith("<")
+        said = f": {self._quoted(complaint.message)}" if complaint.message.strip() and not is_page else "."
+        message = " ".join(filter(None, (f"{self.url} answered {status}{said}", self._advice(status, headers))))
+        return error_of_status(message, status, complaint, headers)
+
+    def _advice(self, status: int, headers: Any) -> str:
+        if status in (401, 403):
+            return self._about_the_key()
+        if status in (404, 405):
+            path = self._provider.path
+            return f"Check that it has the model {self._spec.model!r}, and that base_url is what comes before {path}."
+        if status < 400:
+            target = self._quoted(headers.get("location", "elsewhere"))
+            return f"It redirects to {target} Redirects are not followed: correct base_url."
+        return ""
+
+    def _about_the_key(self) -> str:
+        variable, usual = self._spec.key_variable, self._provider.key_variable
+        if variable:
+            return f"The key in {variable} was sent: check it." if self._key else f"No key was sent: set {variable}."
+        withheld = f" ({usual} is not for this server)" if os.environ.get(usual) else ""
+        if self._spec.is_personal:
+            return f"No key was sent{withheld}. Name its variable in agents.{self._spec.name}.api_key_env."
+        return (
+            "No key was sent, since a repository cannot choose where a secret goes. "
+            "In your personal file, give an agent this base_url and an api_key_env."
+        )
+
+    def _quoted(self, said: object) -> str:
+        text = str(said) or type(said).__name__
+        text = text.replace(self._key, "[key]") if self._key else text
+        return shortened(text, _LONGEST_QUOTE).rstrip(".") + "."
