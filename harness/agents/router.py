@@ -8,11 +8,11 @@ import math
 import os
 import random
 import threading
-import time
 import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from time import sleep
 from typing import Any, Self
 
 from hmas.harness.agents.hosts.placement import Placement
@@ -206,7 +206,7 @@ class Router:
                 if (wait := backoff if error.retry_after is None else error.retry_after) > self._settings.longest_wait:
                     raise AgentError(f"{error} (it asks for a wait of {wait:g} s)", retry_after=wait) from error
             retries += 1
-            time.sleep(wait)
+            sleep(wait)
 
     def _call(self, attempt: "_Attempt", call: Call) -> Generator[Piece, None, Answer]:
         spec, request, value = attempt.spec, attempt.request, None
