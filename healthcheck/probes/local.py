@@ -3,28 +3,31 @@
 import contextlib
 import glob
 import os
-import re
 import shutil
 import stat
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from hmas.harness.agents.hosts.gpus import GpusUnread, read_gpus
 from hmas.harness.durations import span
 from hmas.harness.monitoring.facts import Checkup
-from hmas.harness.process import Finished, project_environment, supervise
+from hmas.harness.process import project_environment, supervise
 from hmas.harness.store.sizes import size_text
-from hmas.harness.text import MEGABYTE, plural
+from hmas.harness.text import plural
 from hmas.healthcheck.probes.settings import Probe
 
-_GPU_QUERY = ("nvidia-smi", "--query-gpu=index,memory.free,memory.total", "--format=csv,noheader,nounits")
-# Memory is in MiB, or is a note such as [N/A]. Warnings can stand between the rows.
-_GPU_ROW = re.compile(r"^\d+, *([^,\n]+), *([^,\n]+?)\s*$", re.M)
 _CLOCK_SKEW = timedelta(hours=1)
 
 
 def command(probe: Probe, checkup: Checkup) -> str | None:
-    return _failure(_run(("/bin/sh", "-c", probe.target), probe, checkup), "the command", line=-1)
+    shell = ("/bin/sh", "-c", probe.target)
+    finished = supervise(shell, cwd=checkup.folder, env=project_environment(), timeout=probe.timeout)
+    if not (status := finished.exit_status):
+        return finished.problem
+    ending = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+    lines = finished.output.strip().splitlines()
+    return f"the command {ending}: {lines[-1].strip()}" if lines else f"the command {ending}"
 
 
 def file(probe: Probe, checkup: Checkup) -> str | None:
@@ -58,36 +61,19 @@ def disk(probe: Probe, checkup: Checkup) -> str | None:
 
 
 def gpu(probe: Probe, checkup: Checkup) -> str | None:
-    if not shutil.which(_GPU_QUERY[0]):
-        return "nvidia-smi is not on PATH, so NVIDIA's driver seems not to be installed"
-    finished = _run(_GPU_QUERY, probe, checkup)
-    if failure := _failure(finished, "nvidia-smi", line=0):
-        return failure
-    rows, needed = _GPU_ROW.findall(finished.output), int(probe.gpu or 1)
-    if len(rows) < needed:
-        return f"nvidia-smi lists {plural(len(rows), 'GPU')}, not {needed}"
+    try:
+        gpus, needed = read_gpus(timeout=probe.timeout), int(probe.gpu or 1)
+    except GpusUnread as error:
+        return str(error)
+    if len(gpus) < needed:
+        return f"nvidia-smi lists {plural(len(gpus), 'GPU')}, not {needed}"
     if probe.min_free is None:
         return None
-    known = [(int(free) * MEGABYTE, int(total) * MEGABYTE) for free, total in rows if (free + total).isdecimal()]
-    if (roomy := sum(free >= probe.least_free(total) for free, total in known)) >= needed:
+    roomy = sum(each.free >= probe.least_free(each.memory) for each in gpus if each.free is not None and each.memory)
+    if roomy >= needed:
         return None
-    amounts = ", ".join(size_text(int(free) * MEGABYTE) if free.isdecimal() else free for free, _ in rows)
+    amounts = ", ".join("[N/A]" if each.free is None else size_text(each.free) for each in gpus)
     return f"it needs {plural(needed, 'GPU')} with {probe.min_free} free, and found {roomy} (free: {amounts})"
-
-
-def _run(arguments: tuple[str, ...], probe: Probe, checkup: Checkup) -> Finished:
-    return supervise(arguments, cwd=checkup.folder, env=project_environment(), timeout=probe.timeout)
-
-
-def _failure(finished: Finished, what: str, *, line: int) -> str | None:
-    """`line` picks the line of the output that is likeliest to give the cause."""
-    if (status := finished.exit_status) == 0:
-        return None
-    if status is None:
-        return finished.problem
-    ending = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
-    lines = finished.output.strip().splitlines()
-    return f"{what} {ending}: {lines[line].strip()}" if lines else f"{what} {ending}"
 
 
 def _matching_files(pattern: str, root: Path) -> Iterator[tuple[str, os.stat_result]]:
