@@ -1,4 +1,4 @@
-"""The built-in kinds of agent, and the router's settings and tables."""
+"""The built-in kinds of agent, and the router's commands, settings, facts and tables."""
 
 from typing import Any
 
@@ -17,7 +17,24 @@ _SECTIONS = (
     ("seats", "settings:Seats", "The first holders of each role."),
     ("budget", "settings:Budget", "What calls may cost in a day, a month and a run."),
     ("router", "settings:RouterSettings", "When to escalate, and how to retry."),
+    ("hosts", "hosts.settings:Hosts", "Which machine has which cards."),
 )
+_COMMANDS = {
+    "agent": "List, probe and ask the models that are configured.",
+    "seat": "See and change which agents hold each role.",
+    "spend": "Show what calls to models have cost, against each budget.",
+}
+
+
+@hookimpl
+def register_commands(register: Any) -> None:
+    for name, help in _COMMANDS.items():
+        register(name, f"hmas.harness.cli.{name}:{name}", help=help)
+
+
+@hookimpl
+def register_health_facts(register: Any) -> None:
+    register("agents", "hmas.harness.agents.facts:source", help="Budgets that run out, and agents that keep failing.")
 
 
 @hookimpl
