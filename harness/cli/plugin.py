@@ -12,6 +12,7 @@ _COMMANDS = {
     "log": "List past verifications.",
     "plugins": "List what the installed plugins provide.",
     "schema": "Print the JSON schema of a claims file.",
+    "serve": "Offer the router as an OpenAI-compatible endpoint, and keep models warm.",
     "show": "Print a past verification again.",
     "sign": "Approve, with an SSH key, what a change does to the rules.",
     "store": "Find, check, trim and back up the record.",
@@ -23,3 +24,8 @@ _COMMANDS = {
 def register_commands(register: Any) -> None:
     for name, help in _COMMANDS.items():
         register(name, f"hmas.harness.cli.{name}:{name}", help=help)
+
+
+@hookimpl
+def register_components(register: Any) -> None:
+    register("hmas.serve", "hmas.harness.serving.journal:COMPONENT", help="The router's endpoint.")
