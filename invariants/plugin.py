@@ -47,6 +47,11 @@ def register_approvals(register: Any) -> None:
 
 
 @hookimpl
+def register_outcome_sources(register: Any) -> None:
+    register("invariants", "hmas.invariants.outcomes:source", help="An invariant fails on work that a receipt passed.")
+
+
+@hookimpl
 def register_setup_steps(register: Any) -> None:
     register("marker", "hmas.invariants.setup.marker:step", help="Register pytest's `invariant` marker.")
     register("ci", "hmas.invariants.setup.ci:step", help="Write the workflow that runs `hmas check`.")

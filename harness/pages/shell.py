@@ -1,0 +1,35 @@
+"""Render a template into the shell that all pages share: one file, with no script and nothing to fetch."""
+
+import base64
+import hashlib
+import re
+from datetime import UTC, datetime
+from importlib.resources import files
+
+_HOME = "hmas.harness.pages"
+
+# A name must not reorder the text around it, nor hold what UTF-8 cannot.
+_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def render_page(package: str, template: str, *, title: str, subtitle: str = "", **values: object) -> str:
+    """`template` is a file of `package` that extends `shell.html`. `notices`, among the values, go above it."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(home, ".") for home in (package, _HOME)]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    style = files(_HOME).joinpath("shell.css").read_text(encoding="utf-8")
+    page = environment.get_template(template).render(
+        title=title,
+        subtitle=subtitle,
+        style=style,
+        style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        made_at=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        **values,
+    )
+    return re.sub(_UNPRINTABLE, " ", page) + "\n"
