@@ -123,7 +123,8 @@ def _try_reply(router: Router, spec: AgentSpec, found: Capabilities) -> None:
     if not (reply.text.strip() or reply.reasoning or reply.finish == "length"):
         found.faults.append("its reply is empty")
     if not found.usage and any(spec.prices):
-        found.faults.append("it reports no usage, so each call is charged its worst case")
+        remarks = found.notes if spec.settings.kind == "command" else found.faults  # A command has no way to.
+        remarks.append("it reports no usage, so each call is charged its worst case")
     _judge_cap(reply, spec, found)
 
 

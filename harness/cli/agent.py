@@ -143,9 +143,9 @@ def _account(answer: Answer) -> Iterator[str]:
     final = next(call for call in reversed(answer.calls) if call.agent == answer.agent.name)
     for call in answer.calls:
         if call is not final:
-            yield f"{call.agent} was {'unsure' if call.status == 'unsure' else 'of no use'}: {call.problem}"
+            yield f"{call.agent} {'was unsure' if call.status == 'unsure' else 'failed'}: {call.problem}"
     tokens = f"{final.usage.input_tokens:,} tokens in, {final.usage.output_tokens:,} out" if final.usage else "no usage"
-    cost = money(answer.cost) + " at most" * any(call.estimated for call in answer.calls)
+    cost = "at most " * any(call.estimated for call in answer.calls) + money(answer.cost)
     who = f"{answer.agent.name} ({answer.reply.build or answer.agent.model}, {TIER_NAMES[answer.agent.tier]})"
     yield f"{who}: {tokens}, {cost}{' in all' * (len(answer.calls) > 1)}, {final.seconds:.1f} s"
     if final.problem:
