@@ -33,12 +33,13 @@ class Completion:
         choice = document["choices"][0]
         calls = [call | {"index": index} for index, call in enumerate(choice["message"].get("tool_calls") or ())]
         completion = cls()
-        completion.add({**document, "choices": [choice | {"delta": choice["message"] | {"tool_calls": calls}}]})
+        delta, finish = choice["message"] | {"tool_calls": calls}, choice.get("finish_reason") or "stop"
+        completion.add({**document, "choices": [choice | {"delta": delta, "finish_reason": finish}]})
         return completion
 
     @property
     def is_finished(self) -> bool:
-        return bool(self._finish)
+        return self._finish not in ("", "error", "abort")
 
     def add(self, chunk: Json) -> Piece:
         self.model = chunk.get("model") or self.model

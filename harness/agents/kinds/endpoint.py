@@ -1,6 +1,8 @@
 """One agent's server, reached through its provider's own client."""
 
 import contextlib
+import importlib
+import json
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -10,16 +12,15 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from hmas.harness.agents.kinds.deadline import Deadline
-from hmas.harness.agents.kinds.failures import Complaint, error_in_reply, error_of_status
+from hmas.harness.agents.kinds.failures import Complaint, error_in_reply, error_of_status, quoted
 from hmas.harness.agents.model import AgentError, Json
 from hmas.harness.agents.roster import AgentSpec, is_loopback
 from hmas.harness.extras import require_extra
-from hmas.harness.text import shortened
 
 # The clients add headers from the environment and from files. Only these leave, and then the agent's own key.
 _HARMLESS_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
 _HARMLESS_HEADERS |= {"anthropic-version"}
-_LONGEST_QUOTE = 300
+_MENDABLE = (400, 403, 422)
 _LONGEST_CONNECT = 10.0
 _LONGEST_READ = 86400.0
 _DEADLINE: ContextVar[Deadline] = ContextVar("deadline")
@@ -63,6 +64,9 @@ class Endpoint:
         with self._call() as deadline:
             stream = self._send(body | {"stream": True}, deadline, stream=True, stream_cls=self._sdk.Stream[object])
             with contextlib.closing(stream):
+                if re.match("text/html|application/json", stream.response.headers.get("content-type", "")):
+                    self._checked(json.loads(stream.response.read()))
+                    raise AgentError(f"{self.url} does not stream its replies.")
                 yield map(self._checked, stream)
 
     @contextlib.contextmanager
@@ -74,7 +78,7 @@ class Endpoint:
             raise self._not_the_protocol() from None
 
     def cut_short(self) -> AgentError:
-        return AgentError(f"{self.url} ended its stream before the reply was finished.", transient=True)
+        return AgentError(f"{self.url} stopped before the reply was finished.", transient=True)
 
     def _checked_key(self) -> str | None:
         key, variable = self._spec.key, self._spec.key_variable or self._provider.key_variable
@@ -85,13 +89,15 @@ class Endpoint:
         return key
 
     def _new_client(self) -> Any:
-        # Anthropic's client reads the proxies by itself, unless it is given a transport.
-        plain_client = next(base for base in self._sdk.DefaultHttpxClient.__mro__ if base.__name__ == "Client")
-        http = plain_client(
+        # httpx or httpx2, whichever this release of the client is built on.
+        library = importlib.import_module(type(self._sdk.DEFAULT_CONNECTION_LIMITS).__module__.partition(".")[0])
+        # A connection to each call, so that its deadline can cut it, and a stale one is never taken for a charge.
+        limits = library.Limits(max_connections=None, max_keepalive_connections=0)
+        http = library.Client(
             follow_redirects=False,
-            trust_env=not is_loopback(self.url),
-            # A connection to each call, so that its deadline can cut it, and a stale one is never taken for a charge.
-            limits=type(self._sdk.DEFAULT_CONNECTION_LIMITS)(max_connections=None, max_keepalive_connections=0),
+            limits=limits,
+            # Given a transport, it takes no proxy from the environment.
+            transport=library.HTTPTransport(limits=limits) if is_loopback(self.url) else None,
             event_hooks={"request": [self._before_sending]},
         )
         seconds = min(self._spec.settings.timeout, _LONGEST_READ)
@@ -112,12 +118,14 @@ class Endpoint:
 
     def _send(self, body: Body, deadline: Deadline, **how: Any) -> Any:
         _DEADLINE.set(deadline)
+        # Text from a file that is not UTF-8 can hold half a surrogate pair, and options from TOML a date.
+        body = json.loads(json.dumps(body, ensure_ascii=False, default=str).encode(errors="replace"))
         while True:
             deadline.was_sent = False
             try:
                 return self._client.post(self._provider.path, body=body, cast_to=object, **how)
             except self._sdk.APIStatusError as error:
-                if error.status_code not in (400, 422) or not (mended := self._mend(body, Complaint.read(error.body))):
+                if error.status_code not in _MENDABLE or not (mended := self._mend(body, Complaint.read(error.body))):
                     raise
                 body = mended
 
@@ -134,14 +142,13 @@ class Endpoint:
         if isinstance(error, self._sdk.APIStatusError) and error.status_code >= 300:
             return self._refusal(error.status_code, Complaint.read(error.body), error.response.headers)
         if not deadline.was_sent and isinstance(error, self._sdk.APIConnectionError):
-            cause = self._quoted(error.__cause__ or error)
-            advice = "Check the network." if self.is_providers_own else "Start the server, or correct base_url."
-            return AgentError(f"{self.url} cannot be reached: {cause} {advice}", transient=True, may_be_billed=False)
+            return self._unreachable(self._quoted(error.__cause__ or error))
         if not deadline.was_sent:
             return AgentError(f"Nothing was sent to {self.url}: {self._quoted(error)}", may_be_billed=False)
         if deadline.has_passed or isinstance(error, self._sdk.APITimeoutError):
             limit = f"{self._spec.settings.timeout:g} s. If it needs longer, raise agents.{self._spec.name}.timeout."
-            return AgentError(f"{self.url} did not finish within {limit}", transient=True)
+            # Not transient: to try again would multiply the wait that the user allowed, and the charge.
+            return AgentError(f"{self.url} did not finish within {limit}")
         if isinstance(error, AgentError):
             return error
         if isinstance(error, self._sdk.APIError) and error.body:
@@ -149,6 +156,13 @@ class Endpoint:
         if isinstance(error, ValueError):
             return self._not_the_protocol()
         return AgentError(f"{self.url} broke the connection: {self._quoted(error.__cause__ or error)}", transient=True)
+
+    def _unreachable(self, cause: str) -> AgentError:
+        message = f"{self.url} cannot be reached: {cause}"
+        if "certificate" in cause.lower():
+            return AgentError(f"{message} If you trust its issuer, name that in SSL_CERT_FILE.", may_be_billed=False)
+        advice = "Check the network." if self.is_providers_own else "Start the server, or correct base_url."
+        return AgentError(f"{message} {advice}", transient=True, may_be_billed=False)
 
     def _checked(self, document: object) -> Json:
         if not isinstance(document, dict):
@@ -196,6 +210,4 @@ class Endpoint:
         )
 
     def _quoted(self, said: object) -> str:
-        text = str(said) or type(said).__name__
-        text = text.replace(self._key, "[key]") if self._key else text
-        return shortened(text, _LONGEST_QUOTE).rstrip(".") + "."
+        return quoted(str(said) or type(said).__name__, key=self._key)

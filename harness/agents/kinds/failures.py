@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 
 from hmas.harness.agents.model import AgentError, Unsupported
+from hmas.harness.text import shortened, without_colours
 
 _TOO_LONG = (
     r"context[ _](length|size|window|limit)|maximum (model|context) length|(prompt|input) is too long"
@@ -18,6 +19,7 @@ _OUT_OF_CREDIT = r"insufficient_quota|credit balance|billing_(error|hard_limit)"
 _NEVER_PASSES = r"invalid_request|authentication|permission|content_filter|not_found"
 # A gateway that gives up on the model cannot tell whether the model worked.
 _REFUSALS_AMONG_SERVER_ERRORS = (501, 503, 529)
+_LONGEST_QUOTE = 300
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,13 @@ class Complaint:
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(pattern, f"{self.labels} {self.message}", re.IGNORECASE))
+
+
+def quoted(said: str, *, key: str | None) -> str:
+    """Another program's words as a sentence of ours: short, without the key, and safe for a terminal."""
+    text = without_colours(said.replace(key, "[key]") if key else said)
+    line = shortened(text, _LONGEST_QUOTE)
+    return "".join(letter if letter.isprintable() else " " for letter in line).rstrip(". ") + "."
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -13,7 +13,8 @@ from hmas.harness.agents.roster import AgentSpec
 _PROVIDER = Provider("openai", "OpenAI", "https://api.openai.com/v1", "/chat/completions", "OPENAI_API_KEY")
 _OTHER_CAP = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 # With any of these, `options` could spend more than was reserved. `n_predict` and `n_cmpl` are llama.cpp's.
-_RESERVED = {*_OTHER_CAP, "n_predict", "n", "n_cmpl", "best_of", "model", "messages", "stream", "stream_options"}
+_RESERVED = {*_OTHER_CAP, "n_predict", "n", "n_cmpl", "best_of"}
+_RESERVED |= {"model", "messages", "tools", "stream", "stream_options"}
 
 
 class OpenAiAgent:
@@ -28,7 +29,10 @@ class OpenAiAgent:
     def reply(self, request: Request) -> Reply:
         document = self._endpoint.post(self._body(request))
         with self._endpoint.reading():
-            return self._reply(Completion.whole(document), request)
+            completion = Completion.whole(document)
+        if not completion.is_finished:
+            raise self._endpoint.cut_short()
+        return self._reply(completion, request)
 
     def stream(self, request: Request) -> Generator[Piece | Reply, None, None]:
         completion = Completion()

@@ -1,0 +1,49 @@
+"""Anthropic's Messages API."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from hmas.harness.agents.kinds.anthropic_reply import Blocks
+from hmas.harness.agents.kinds.anthropic_request import translated
+from hmas.harness.agents.kinds.endpoint import Body, Endpoint, Provider
+from hmas.harness.agents.kinds.quirks import Quirks
+from hmas.harness.agents.model import Piece, Reply, Request
+from hmas.harness.agents.roster import AgentSpec
+
+_PROVIDER = Provider("anthropic", "Anthropic", "https://api.anthropic.com", "/v1/messages", "ANTHROPIC_API_KEY")
+_RESERVED = {"model", "max_tokens", "messages", "system", "tools", "stream"}
+
+
+class AnthropicAgent:
+    def __init__(self, spec: AgentSpec) -> None:
+        # Written as for the openai kind, the address would get a second /v1.
+        base_url = spec.settings.base_url and spec.settings.base_url.rstrip("/").removesuffix("/v1")
+        self._spec = replace(spec, settings=replace(spec.settings, base_url=base_url))
+        self._quirks = Quirks(("temperature", "top_p"))
+        self._endpoint = Endpoint(self._spec, _PROVIDER, self._quirks.mend)
+
+    def reply(self, request: Request) -> Reply:
+        document = self._endpoint.post(self._body(request))
+        with self._endpoint.reading():
+            return self._reply(Blocks.whole(document), request)
+
+    def stream(self, request: Request) -> Generator[Piece | Reply, None, None]:
+        blocks = Blocks()
+        with self._endpoint.events(self._body(request)) as events:
+            for event in events:
+                with self._endpoint.reading():
+                    piece = blocks.add(event)
+                if piece != Piece():
+                    yield piece
+            if not blocks.is_finished:
+                raise self._endpoint.cut_short()
+        yield self._reply(blocks, request)
+
+    def _body(self, request: Request) -> Body:
+        settings = self._spec.settings
+        body = {field: value for field, value in settings.options.items() if field not in _RESERVED}
+        body |= {"model": self._spec.model, "max_tokens": request.max_tokens or settings.max_tokens}
+        return self._quirks.without_refused(translated(request, body))
+
+    def _reply(self, blocks: Blocks, request: Request) -> Reply:
+        return replace(blocks.reply(), build=self._quirks.build(request, blocks.model or self._spec.model))
