@@ -11,7 +11,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, cast
 
@@ -42,6 +42,8 @@ class Finished:
     output: str
     seconds: float
     problem: str | None = None
+    errors: str = ""
+    """Standard error, where it was kept apart."""
 
 
 def project_environment() -> dict[str, str]:
@@ -74,33 +76,67 @@ def detach(command: Sequence[str], *, cwd: Path) -> subprocess.Popen[bytes]:
 
 def supervise(command: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Finished:
     """Run a project's code in exactly the environment `env`, and leave none of its processes behind."""
-    marker = f"HMAS_RUN_{uuid.uuid4().hex}"
-    started = time.monotonic()
     # A file, not a pipe: a background child that holds a pipe open would keep us waiting.
     with tempfile.TemporaryFile() as output:
-        try:
-            child = subprocess.Popen(
-                command,
-                cwd=cwd,
-                env={**env, marker: "1"},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
-        except OSError as error:
-            return Finished(None, "", 0.0, f"{command[0]} could not be started: {error.strerror}")
-        try:
-            with killed_if_we_are() as watch:
-                watch(child.pid)
-                problem = _wait(child, output, timeout)
-        finally:
-            _kill_descendants(child.pid, marker)
-            child.wait()
-        return Finished(None if problem else child.returncode, _ends_of(output), time.monotonic() - started, problem)
+        return _run(command, cwd, env, timeout, _Streams(subprocess.DEVNULL, output, output, OUTPUT_LIMIT))
 
 
-def _wait(child: subprocess.Popen[bytes], output: IO[bytes], timeout: float) -> str | None:
+def converse(
+    command: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float, stdin: bytes, limit: int
+) -> Finished:
+    """As `supervise`, with input, and with standard error apart. To print over `limit` bytes on either is a problem."""
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        given.write(stdin)
+        given.seek(0)
+        streams = _Streams(given, output, errors, limit)
+        finished = _run(command, cwd, env, timeout, streams)
+        problem = finished.problem or streams.excess()
+        return replace(
+            finished, exit_status=None if problem else finished.exit_status, problem=problem, errors=_ends_of(errors)
+        )
+
+
+@dataclass(frozen=True)
+class _Streams:
+    stdin: IO[bytes] | int
+    stdout: IO[bytes]
+    stderr: IO[bytes]
+    limit: int
+
+    def excess(self) -> str | None:
+        if all(os.fstat(file.fileno()).st_size <= self.limit for file in (self.stdout, self.stderr)):
+            return None
+        size = f"{self.limit >> 30} GB" if self.limit >> 30 else f"{self.limit >> 20} MB"
+        return f"stopped after printing more than {size}"
+
+
+def _run(command: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float, streams: _Streams) -> Finished:
+    marker = f"HMAS_RUN_{uuid.uuid4().hex}"
+    started = time.monotonic()
+    try:
+        child = subprocess.Popen(
+            command,
+            cwd=cwd,
+            env={**env, marker: "1"},
+            stdin=streams.stdin,
+            stdout=streams.stdout,
+            stderr=streams.stderr,
+            start_new_session=True,
+        )
+    except OSError as error:
+        return Finished(None, "", 0.0, f"{command[0]} could not be started: {error.strerror}")
+    try:
+        with killed_if_we_are() as watch:
+            watch(child.pid)
+            problem = _wait(child, streams, timeout)
+    finally:
+        _kill_descendants(child.pid, marker)
+        child.wait()
+    status = None if problem else child.returncode
+    return Finished(status, _ends_of(streams.stdout), time.monotonic() - started, problem)
+
+
+def _wait(child: subprocess.Popen[bytes], streams: _Streams, timeout: float) -> str | None:
     deadline = time.monotonic() + timeout
     while (left := deadline - time.monotonic()) > 0:
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -108,8 +144,8 @@ def _wait(child: subprocess.Popen[bytes], output: IO[bytes], timeout: float) -> 
             return None
         if (interruption := INTERRUPTION.get()) and interruption.is_set():
             raise KeyboardInterrupt
-        if os.fstat(output.fileno()).st_size > OUTPUT_LIMIT:
-            return "stopped after printing more than 1 GB"
+        if excess := streams.excess():
+            return excess
     return f"timed out after {timeout:g} s"
 
 

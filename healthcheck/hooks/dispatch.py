@@ -84,6 +84,9 @@ def _repository_of(event: Event) -> Repository | None:
 
 def _answer(call: Call, repository: Repository | None) -> Answer:
     moment = call.event.moment
+    # HMAS itself is asking this client, as a model. Its reply is no report, and a reviewer must not see the printout.
+    if os.environ.get("HMAS_AGENT_CALL") and moment is not Moment.TOOL:
+        return Answer()
     if repository:
         with contextlib.suppress(OSError):
             note_call(repository, call.client_name, moment)
