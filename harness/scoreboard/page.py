@@ -29,6 +29,7 @@ def scoreboard_page(board: Board, *, project: str, warnings: Iterable[str] = ())
         outcomes=sum(rate.total for rate in rates),
         overall=Rate.of(index < rate.count for rate in rates for index in range(rate.total)),
         percent=percent,
+        most_plots=_MOST_PLOTS,
         agents=tables.agents_table(board, most=_MOST_ROWS),
         tasks=tables.tasks_table(board, most=_MOST_ROWS),
         reviewers=tables.reviewers_table(board, most=_MOST_ROWS),
@@ -41,7 +42,8 @@ def _plots(meaning: str, forecasters: list[tuple[str, tuple[Bin, ...]]]) -> list
     """One each, since intervals that overlap cannot be read."""
     return [
         Plot(name, Axis(meaning, _TICKS), Axis("Share that held", _TICKS), list(map(_point, bins)))
-        for name, bins in [(name, bins) for name, bins in forecasters if bins][:_MOST_PLOTS]
+        for name, bins in forecasters
+        if bins
     ]
 
 

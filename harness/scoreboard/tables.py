@@ -81,7 +81,7 @@ def _of_reviewer(score: ReviewerScore) -> Sequence[Cell]:
 
 def _confidence(score: AgentScore) -> Cell:
     if score.calibrated:
-        return Cell("calibrated", tone="good")
+        return Cell("calibrated")
     return Cell("not calibrated", is_faint=True) if score.stated else _NONE
 
 
