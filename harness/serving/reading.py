@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError
+from pydantic_core import from_json
 
 from hmas.harness.agents.model import Message, Request
 from hmas.harness.serving.refusals import Refusal
@@ -138,9 +139,12 @@ class Order(_Options):
 def read_order(body: bytes) -> Order:
     try:
         order = Order.model_validate_json(body)
+        from_json(body, allow_inf_nan=False)
     except ValidationError as error:
         first = error.errors()[0]
         raise _bad(".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")) from None
+    except ValueError as error:
+        raise _bad("", f"Invalid JSON: {error}") from None
     for name, value in (order.model_extra or {}).items():
         if value is not None:
             raise _bad(name, "this field is not served, since what it costs cannot be reserved; leave it out")

@@ -125,11 +125,14 @@ def _listener(host: str, port: int, *, has_token: bool) -> socket.socket:
             "output of `openssl rand -hex 24` for example, and give it to clients as their API key."
         )
     try:
-        return socket.create_server(address, family=family, backlog=1024)
+        listener = socket.create_server(address, family=family, backlog=1024)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise InputError(f"Port {port} of {host} is in use. Give another --port, or 0 for any free one.") from None
         raise InputError(f"Cannot listen on port {port} of {host}: {os.strerror(error.errno or 0)}.") from None
+    # Connections inherit it. asyncio does not set it on this socket's, and each reply would wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _url(listener: socket.socket) -> str:

@@ -119,7 +119,7 @@ def test_bad_requests_name_their_fault_and_reach_no_backend(site, monkeypatch):
         assert sent.json()["error"]["message"]
         return sent.status_code
 
-    not_a_number = json.dumps(site.body(top_p=float("nan"))).encode()
+    not_a_number = json.dumps(site.body(response_format={"a": float("nan")})).encode()
     assert {status(body) for body in (b"", b"[]", b"{", b"\xff", b"[" * 5000, not_a_number)} == {400}
     monkeypatch.setattr(app, "LARGEST_BODY", 100)
     assert (status(b" " * 101), status(iter([b" " * 60] * 2))) == (413, 413)
