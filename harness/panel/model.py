@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 SUPPORTED, REFUTED, UNPROVEN = "supported", "refuted", "unproven"
+FIRST, SECOND = "first", "second"
+INCONSISTENT = "inconsistent"
+"""Not a verdict: in a comparison, the reviewer's choice changed with the order."""
 ERROR = "error"
 """Not a verdict: the reviewer could not be reached, or its reply was not valid."""
 
@@ -16,7 +19,7 @@ class Opinion:
     model: str | None = None
     build: str | None = None
     p: float | None = None
-    """The probability of support, where the reviewer has one."""
+    """The probability of support, or that the first of two is the better, where the reviewer has one."""
     quote: str | None = None
     source: str | None = None
     """The exhibit that has the quote."""
