@@ -75,6 +75,10 @@ FORBIDDEN = {
     "pip* install": ["pip3 install a", "python3 -m pip install a", ".venv/bin/pip -q install a"],
     "hmas sign": ["hmas sign a", "uv run hmas --config c.toml sign", "python -m hmas.harness sign"],
     "hmas hooks uninstall": [".venv/bin/hmas hooks uninstall claude"],
+    "hmas review decide": ["hmas review decide 3 supported", "hmas --config c.toml review decide 3 accept --json"],
+    "hmas seat set": ["hmas seat set judge lenient"],
+    "hmas seat rollback": ["hmas seat rollback judge"],
+    "hmas outcome": ["hmas outcome 12 held"],
     "hmas store purge": ["hmas store purge abc"],
     "hmas store restore": ["hmas store restore backup"],
 }
@@ -136,6 +140,7 @@ def test_a_change_to_a_protected_path_is_refused(guarded, path, line):
         *("npm run publish", "npm --silent run publish", "gh pr list --search merge", "curl localhost | jq ."),
         *("cat release.sh", "bash -n release.sh", "which doas", "command -v doas", "a=(git push --force)"),
         *("hmas sign --help", "hmas store restore --rehearse", "hmas store restore b --rehearse", "hmas signal a 1"),
+        *("hmas review list", "hmas review show 3", "hmas seat list", "hmas scoreboard", "hmas outcome --help"),
         *("hmas invariant add a", "hmas finding open a", "hmas hooks doctor claude", "hmas beat sign"),
         *("cat hmas.toml", "sed -n p hmas.toml", "sed s/a/b/ hmas.toml > /tmp/a", "cp hmas.toml /tmp/"),
         *("cp hmas.toml{,.bak}", "cp -r .hmas /tmp/a", "ln -s hmas.toml a", "rm link", "rm -r src", "dd if=hmas.toml"),

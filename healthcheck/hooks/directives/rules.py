@@ -47,8 +47,9 @@ class Rules(NamedTuple):
     commands: list[Rule]
 
 
+_FOR_A_PERSON = ("hooks uninstall", "sign", "review decide", "seat set", "seat rollback", "outcome")
 _OWN_COMMANDS = (
-    *(Rule(f"hmas {words}", _DEFAULT, _ASK) for words in ("hooks uninstall", "sign")),
+    *(Rule(f"hmas {words}", _DEFAULT, _ASK) for words in _FOR_A_PERSON),
     *(Rule(f"hmas store {verb}", _DEFAULT, _ASK, "--dry-run") for verb in ("purge", "prune")),
     Rule("hmas store restore", _DEFAULT, "Try a backup with --rehearse, or ask the user to restore it.", "--rehearse"),
 )
