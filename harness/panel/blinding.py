@@ -23,18 +23,20 @@ _ADDRESS = r"[\w.+\[\]-]{1,80}@[\w-]+(?:\.[\w-]+)*"
 _ROBOTS_ADDRESS = r"noreply@(?:anthropic|openai|aider)\.\w+|[\w.+\[\]-]{1,80}@users\.noreply\.github\.com"
 
 # Only a line that is nothing else is dropped, so that code cannot be hidden by dressing it as a trailer.
-_MARGIN = r"^[-+]?[ \t]*(?:(?:#|//|--|\*|>)[ \t]*)?"
+_MARGIN = r"^[-+]?[ \t]*+(?:(?:#|//|--|\*|>)[ \t]*+)?"
 _PERSON = rf"[\w .,'/@\[\]-]{{0,80}}(?:\([\w .-]{{1,30}}\) ?)?(?:<{_ADDRESS}>)?"
 _ROLE = one_of("co-authored, authored, signed-off, generated, assisted, reviewed, acked, tested, co-developed")
 _TOOL = rf"\[?(?:{_MODEL}|cursor|amp)\]?(?:\(http[\w:/.-]+\))?"
-_END = r"[ \t\r]*(?:\n|\Z)"
+_END = r"[ \t\r]*+(?:\n|\Z)"
 _CREDIT = lazy(
-    rf"{_MARGIN}{_ROLE}-by:{_PERSON}{_END}",
+    rf"{_MARGIN}(?=(?-i:[A-Z])|.*@){_ROLE}-by:{_PERSON}{_END}",
     rf"{_MARGIN}(?:author|committer|commit):[ \t]+[\w .,'\[\]-]{{1,80}}<{_ADDRESS}>{_END}",
     rf"{_MARGIN}(?:🤖 ?)?(?:generated|made)[ -](?:with|by):? {_TOOL}\.?{_END}",
     flags=re.I | re.M,
 )
-_CREDIT_IN_PROSE = lazy(rf"^(?:agent|model|author):{_PERSON}{_END}", r"^\W*🤖 ?generated .*\n?", flags=re.I | re.M)
+_CREDIT_IN_PROSE = lazy(
+    rf"^(?:agent|model|author|{_ROLE}-by):{_PERSON}{_END}", r"^[^\w\n]{0,8}🤖 ?generated .*\n?", flags=re.I | re.M
+)
 _BEFORE_A_SIGNATURE = lazy(
     r"(?:\bby |(?i:\bauthors?_*\W{1,6}|copyright\b.*)|\bI(?: am|'m) |(?<=\s)@|/home/|/Users/|(?:TODO|FIXME|NOTE)\()$"
 )

@@ -89,7 +89,8 @@ def ruling_on(store: Store, key: str, signers: Signers) -> Opinion | None:
     order = "signed_at DESC, id DESC" if signers else "id DESC"
     for row in store.rows(f"SELECT * FROM rulings WHERE key = ? AND verdict != ? ORDER BY {order}", [key, WITHDRAWN]):
         if not signers or _is_signed(row, signers):
-            reason = " ".join(filter(None, (row["reason"], "(signed)" if signers else "(unsigned)")))
+            signed = "signed" if signers else "unsigned"
+            reason = f"{row['reason']} ({signed})" if row["reason"] else f"The decision is {signed}."
             return Opinion(role="person", reviewer=row["decided_by"], verdict=row["verdict"], reason=reason)
     return None
 
