@@ -12,7 +12,7 @@ from hmas.invariants.digests import digest
 from hmas.invariants.layout import HOME
 
 # Raise this when the same files would give another overview.
-_FORMAT = 1
+_FORMAT = 2
 
 
 class InvariantOverview(TypedDict):
@@ -40,6 +40,7 @@ class Overview(TypedDict):
     invariants: list[InvariantOverview]
     """Without those that are retired."""
     findings: list[FindingOverview]
+    """Without the drafts."""
     malformed_invariants: list[str]
     malformed_findings: list[str]
 
@@ -92,6 +93,7 @@ def _read(repository: Repository, tree: Tree) -> Overview:
                 "guard": each.finding.closed.invariant if each.finding.closed else None,
             }
             for each in standings
+            if each.state is not State.DRAFT
         ],
         "malformed_invariants": malformed_invariants,
         "malformed_findings": malformed_findings,

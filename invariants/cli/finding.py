@@ -20,7 +20,7 @@ from hmas.invariants.layout import INVARIANTS, file_of
 from hmas.invariants.reports.text import INDENT, labelled
 from hmas.invariants.results import EXIT_STATUS
 
-_COLOURS = {State.REGRESSED: "red", State.OPEN: "yellow", State.CLOSED: "green"}
+_COLOURS = {State.REGRESSED: "red", State.OPEN: "yellow", State.DRAFT: "cyan", State.CLOSED: "green"}
 
 _no_run_option = click.option("--no-run", is_flag=True, help="Go by the invariants' last recorded results.")
 
@@ -46,7 +46,7 @@ def open_finding(
     receipt: str | None,
     output_format: str,
 ) -> None:
-    """Write the finding .hmas/findings/ID.toml. With --from, draft its invariant too, under the same id."""
+    """Write the finding .hmas/findings/ID.toml. With --from, write its invariant too, under the same id."""
     if receipt is None and (id is None or title is None):
         raise click.UsageError("Give an ID and --title, or start from a refuted verification with --from.")
     project = open_project()
@@ -68,10 +68,10 @@ def open_finding(
         return
     click.echo(f"Wrote {opened.file}")
     if drafted:
-        click.echo(printable(f"Drafted {drafted.file}: {drafted.kind}, {_values(drafted.check.keys())}"))
+        click.echo(printable(f"Wrote {drafted.file}: {drafted.kind}, {_values(drafted.check.keys())}"))
         click.echo(f"Next: mend the fault, then hmas invariant prove {opened.id} --bad REV")
     else:
-        click.echo(f"{'No invariant could be drafted. ' * bool(draft)}Next: hmas invariant add {opened.id} ...")
+        click.echo(f"{'No invariant follows from it. ' * bool(draft)}Next: hmas invariant add {opened.id} ...")
 
 
 @finding.command("list", epilog="Example: hmas finding list --json")
@@ -107,6 +107,18 @@ def show(*, id: str, no_run: bool, output_format: str) -> None:
             click.echo(labelled(key, found[key]))
     for line in (found["details"] or "").splitlines():
         click.echo(INDENT + printable(line))
+
+
+@finding.command("accept", epilog="Example: hmas finding accept no-text-timeout-5d1c09ab")
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@format_options()
+def accept_drafts(*, ids: tuple[str, ...], output_format: str) -> None:
+    """Make open findings of drafts that `hmas audit` wrote. To turn one down, delete its file."""
+    accepted = [Standing(each, State.OPEN) for each in lifecycle.accept_drafts(open_project(), ids)]
+    if output_format == "json":
+        print_json({"findings": list(map(_as_json, accepted))})
+    else:
+        click.echo("\n".join(map(_line, accepted)))
 
 
 @finding.command(epilog="Example: hmas finding close F1 --invariant mean-is-exact")

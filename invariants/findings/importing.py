@@ -105,7 +105,7 @@ class _Ids:
         self._taken: set[str] = set()
 
     def new(self, label: str, *identity: str) -> str:
-        key, slug = json.dumps([unicodedata.normalize("NFC", part) for part in identity]), _slug(label)
+        key, slug = json.dumps([unicodedata.normalize("NFC", part) for part in identity]), slug_of(label)
         while True:
             self._uses[key] += 1
             name = f"{slug}-{hashlib.sha256(f'{key}{self._uses[key]}'.encode()).hexdigest()[:_HASH_LENGTH]}"
@@ -114,7 +114,7 @@ class _Ids:
                 return name
 
 
-def _slug(label: str) -> str:
+def slug_of(label: str) -> str:
     letters = unicodedata.normalize("NFKD", label[:500]).casefold()
     slug = "-".join(_WORD.findall("".join(letter for letter in letters if not unicodedata.combining(letter))))
     room = _LONGEST_ID - _HASH_LENGTH - 1

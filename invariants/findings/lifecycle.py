@@ -1,6 +1,7 @@
 """Open and close findings, and tell how they stand."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from hmas.harness.documents import toml_text, validated
@@ -9,7 +10,7 @@ from hmas.harness.gates import GateResult, GateStatus
 from hmas.harness.text import listing, write_whole
 from hmas.invariants.editing import update
 from hmas.invariants.findings import importing
-from hmas.invariants.findings.model import Finding, FindingKeys, read_findings
+from hmas.invariants.findings.model import Evidence, Finding, FindingKeys, read_findings
 from hmas.invariants.findings.standing import Standing, State, standing_of
 from hmas.invariants.gate import run_gate
 from hmas.invariants.history import History
@@ -60,12 +61,29 @@ def import_findings(project: Project, file: Path) -> tuple[list[str], list[str]]
     return [each.id for each in new], [each.id for each in imported if each.id in known]
 
 
+def write_draft(project: Project, id: str, *, title: str, details: str, source: str, evidence: Evidence) -> None:
+    texts = {"title": title, "draft": True, "source": source, "details": details, "evidence": vars(evidence)}
+    write_whole(project.repository.root / file_of(FINDINGS, id), toml_text(project.redactor.document(texts)))
+
+
+def accept_drafts(project: Project, ids: Iterable[str]) -> list[Finding]:
+    """Open them all, or none."""
+    drafts = [finding_named(project, id) for id in dict.fromkeys(ids)]
+    if others := [each.id for each in drafts if each.closed or not each.draft]:
+        raise InputError(f"Not a draft: {listing(others)}. `hmas finding list` shows which are.")
+    for each in drafts:
+        opened = toml_text({"draft": None, "opened": today()}, over=project.tree.text(each.file))
+        write_whole(project.repository.root / each.file, opened)
+    History(project).record_findings("opened", [each.id for each in drafts])
+    return [replace(each, draft=False, opened=today()) for each in drafts]
+
+
 def close_finding(runner: Runner, id: str, invariant_id: str) -> GateResult:
     project = runner.project
     finding, invariant = finding_named(project, id), project.invariant(invariant_id)
     if objection := _objection(runner, finding, invariant):
         return objection
-    closed = {"closed": {"invariant": invariant.id, "on": today()}}
+    closed = {"draft": None, "closed": {"invariant": invariant.id, "on": today()}}
     write_whole(project.repository.root / finding.file, toml_text(closed, over=project.tree.text(finding.file)))
     if not (invariant.reason and invariant.finding):
         update(project, invariant, {"reason": invariant.reason or finding.title, "finding": invariant.finding or id})
@@ -119,5 +137,5 @@ def _write(project: Project, id: str, *, accept: str | None = None, **texts: str
     file = file_of(FINDINGS, id)
     values = {key: project.redactor.text(text or "") for key, text in texts.items() if text or key == "title"}
     keys = validated(FindingKeys, values | {"opened": today(), "accept": accept}, origin=file)
-    write_whole(project.repository.root / file, toml_text(vars(keys)))
+    write_whole(project.repository.root / file, toml_text(vars(keys) | {"draft": None}))
     return Finding(id=id, file=file, **vars(keys))

@@ -18,17 +18,31 @@ class Closure:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """What an audit had code count or look for. By it, the next audit knows the finding again in other words."""
+
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
+
+    kind: str
+    text: str | None = None
+    glob: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class FindingKeys:
     """The keys of the file."""
 
     __pydantic_config__: ClassVar = {"extra": "forbid"}
 
     title: str
+    draft: bool = False
+    """An audit proposed it, and no person has accepted it yet."""
     opened: date | None = None
     source: str | None = None
     accept: str | None = None
     """A command that must succeed before it is closed."""
     details: str | None = None
+    evidence: Evidence | None = None
     closed: Closure | None = None
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Whether a finding is open, closed or regressed."""
+"""Whether a finding is a draft, open, closed or regressed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ class State(StrEnum):
 
     REGRESSED = "regressed"
     OPEN = "open"
+    DRAFT = "draft"
     CLOSED = "closed"
 
 
@@ -29,7 +30,7 @@ def standing_of(
 ) -> Standing:
     """`results` has the status of invariants, by id, each with some words on it."""
     if finding.closed is None:
-        return Standing(finding, State.OPEN)
+        return Standing(finding, State.DRAFT if finding.draft else State.OPEN)
     id = finding.closed.invariant
     if id not in invariants or not invariants[id].proof:
         return Standing(finding, State.OPEN, f"its invariant, {id}, is {'unproven' if id in invariants else 'gone'}")
