@@ -7,6 +7,7 @@ import pluggy
 hookimpl = pluggy.HookimplMarker("hmas")
 
 _COMMANDS = {
+    "audit": "Have a model with no stake in the code report numbers and absences.",
     "check": "Run every invariant, and refuse a change that loosens one.",
     "finding": "Track a fault until a proven invariant guards against it.",
     "invariant": "Add, prove, tighten and retire permanent checks.",
