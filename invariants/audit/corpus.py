@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Iterable
 
 from hmas.harness.git.tree import EXECUTABLE, FILE
+from hmas.harness.globs import any_matches, matching
 from hmas.harness.text import MEGABYTE, decode
-from hmas.invariants.kinds.globs import any_matches, matching
 from hmas.invariants.layout import FINDINGS, HOME
 from hmas.invariants.project import Project
 

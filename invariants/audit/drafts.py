@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from hmas.harness.globs import matching
 from hmas.invariants.audit.corpus import Corpus
 from hmas.invariants.audit.evidence import anchor_line, measure
 from hmas.invariants.audit.observations import Observation
@@ -10,7 +11,6 @@ from hmas.invariants.audit.titles import confirmed_title
 from hmas.invariants.digests import digest
 from hmas.invariants.findings.importing import slug_of
 from hmas.invariants.findings.model import Evidence
-from hmas.invariants.kinds.globs import matching
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +30,7 @@ class Draft:
 
     @property
     def details(self) -> str:
-        return f"Code found: {self.found}\nAt {self.path}:{self.line}: {self.quote}\nSee for yourself: {self.command}"
+        return f"Code found: {self.found}\nAt {self.path}:{self.line}: {self.quote}\nSee for yourself: {self.command}\n"
 
 
 def checked(corpus: Corpus, seen: Observation, *, auditor: str) -> Draft:
@@ -43,7 +43,7 @@ def checked(corpus: Corpus, seen: Observation, *, auditor: str) -> Draft:
         evidence=seen.evidence,
         path=seen.file,
         line=line,
-        quote=" ".join(seen.quote.split()),
+        quote=seen.quote,
         auditor=auditor,
         **vars(measured),
     )

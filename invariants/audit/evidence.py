@@ -2,16 +2,19 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
+from hmas.harness.globs import matching
 from hmas.harness.source.outline import Definition, Outline, outline
+from hmas.harness.source.roles import belongs_to_tests
 from hmas.harness.text import listing, plural
 from hmas.invariants.audit.corpus import Corpus
 from hmas.invariants.audit.observations import Observation, Rejection
-from hmas.invariants.kinds.globs import matching
 
 _SHORTEST_QUOTE = 6
+_LIKE_A_PATTERN = re.compile(r"\\[.()\[bsSwd]|[^\s|]\|[^\s|]|\.[*+?]|\(\?|^\^|\[\w-\w|\][*+]")
+_ANY_WILL_DO = {"", ".md", ".rst", ".txt", ".yml", ".yaml"}
 _CALLED_BY_THE_LANGUAGE = re.compile(r"__\w+__|main|init|constructor|TestMain|pytest_\w+|pytestmark")
 
 
@@ -27,11 +30,11 @@ class Measurement:
 
 def anchor_line(corpus: Corpus, seen: Observation) -> int:
     """Where the quote is. Only spaces and line breaks may differ."""
-    words, text = seen.quote.split(), corpus.text(seen.file) or ""
-    if len("".join(words)) < _SHORTEST_QUOTE:
+    text = corpus.text(seen.file) or ""
+    if len(seen.quote.replace(" ", "")) < _SHORTEST_QUOTE:
         raise Rejection("its quote is too short to anchor it")
     flat = " ".join(text.split())
-    if (position := flat.find(" ".join(words))) < 0:
+    if (position := flat.find(seen.quote)) < 0:
         raise Rejection(f"its quote is not in {seen.file}")
     words_before = flat.count(" ", 0, position)
     return text.count("\n", 0, len(text) - len(text.split(maxsplit=words_before)[-1])) + 1
@@ -48,7 +51,7 @@ def _count(corpus: Corpus, seen: Observation, text: str, glob: str) -> Measureme
     counts = {path: count for path, content in corpus.texts(glob) if (count := content.count(text))}
     if not counts:
         raise Rejection(f"`{text}` does not occur in {glob}")
-    if seen.file not in counts or " ".join(text.split()) not in " ".join(seen.quote.split()):
+    if seen.file not in counts or " ".join(text.split()) not in seen.quote:
         raise Rejection("its quote is not one of the occurrences that it counts")
     number = sum(counts.values())
     found = f"`{text}` occurs {plural(number, 'time')} in {_where(glob, list(counts))}"
@@ -71,6 +74,8 @@ def _lines(corpus: Corpus, seen: Observation, _: str, glob: str) -> Measurement:
 
 
 def _no_text(corpus: Corpus, _: Observation, text: str, glob: str) -> Measurement:
+    if _LIKE_A_PATTERN.search(text):
+        raise Rejection(f"`{text}` reads as a regular expression, whose letters are absent from any file")
     searched = []
     for path, content in corpus.texts(glob):
         if line := _first_line(content.lower(), text.strip().lower()):
@@ -86,13 +91,22 @@ def _no_file(corpus: Corpus, _: Observation, __: str, glob: str) -> Measurement:
     paths = {path.lower(): path for path in corpus.every_path}
     if there := matching([glob.lower()], paths):
         raise Rejection(f"{glob} does match {listing((paths[path] for path in sorted(there)), most=3)}")
-    # The tests are not missing just because they are not in tests/.
-    folder, name = posixpath.split(glob.lower())
-    is_telling = not re.fullmatch(r"\**(?:\.\w+)?", name)
-    has_no_folder = folder and not matching([f"/{folder.removesuffix('/**')}/"], paths)
-    if has_no_folder and is_telling and (elsewhere := matching([name], paths)):
-        raise Rejection(f"the folder of {glob} does not exist, and there is {paths[min(elsewhere)]}")
+    if near := _near_misses(glob.lower(), paths):
+        raise Rejection(f"no file matches {glob}, but there is {paths[min(near)]}")
     return Measurement(0, f"no file matches {glob}", corpus.list_command(glob, in_any_case=True))
+
+
+def _near_misses(glob: str, paths: Collection[str]) -> set[str]:
+    """A README is not missing for being README.rst, nor are the tests for being outside tests/."""
+    folder, name = posixpath.split(glob)
+    stem, suffix = posixpath.splitext(glob)
+    near = matching([stem, f"{stem}.*"], paths) if name and suffix in _ANY_WILL_DO else set()
+    is_telling = not re.fullmatch(r"\**(?:\.\w+)?", name)
+    if folder and is_telling and not matching([f"/{folder.removesuffix('/**')}/"], paths):
+        near |= matching([name], paths)
+    if (words := set(re.findall("[a-z]+", stem))) and words <= {"test", "tests", "spec", "specs"}:
+        near |= set(filter(belongs_to_tests, paths))
+    return near
 
 
 def _unused(corpus: Corpus, seen: Observation, name: str, glob: str) -> Measurement:

@@ -51,7 +51,7 @@ def read_observation(values: Mapping[str, object]) -> Observation:
         title=" ".join(_string(values, "title").split()),
         evidence=Evidence(kind=kind, text=needed.get("text"), glob=needed.get("glob") and plain_glob(needed["glob"])),
         file=_string(values, "file").strip().removeprefix("./"),
-        quote=_string(values, "quote"),
+        quote=" ".join(_string(values, "quote").split()),
         stated=next((evidence[key] for key in ("count", "number", "n") if key in evidence), None),
     )
 

@@ -17,6 +17,7 @@ _NUMBER = lazy(
     rf"(?<![\w./])(?<![a-z]-)(?:\d+(?:[.,]\d+)*(?: ?%| percent|\w*)|(?:{'|'.join(_VALUES)}|{_LARGE})\b)", flags=re.I
 )
 _OF_FILES = lazy(r"[ -](?:\w+ )?(?:file|module)s?\b", flags=re.I)
+_EXACTLY = lazy(r"(?i)(?:^|\b(?:only|just|exactly) (?:\w+ )?)$")
 _CODE = lazy(r"`([^`]+)`")
 _COUNTING = {"count", "files", "lines"}
 
@@ -28,6 +29,8 @@ def confirmed_title(seen: Observation, measured: Measurement) -> str:
     for match in _NUMBER.finditer(prose):
         written = match[0].lower()
         value = int(digits) if (digits := written.replace(",", "")).isdecimal() else _VALUES.get(written)
+        if value != measured.number and written in {"one", "once"} and not _EXACTLY.search(prose[: match.start()]):
+            continue  # As in "so one failure stops the loop".
         if value not in _confirmed(seen.evidence.kind, measured, of_files=bool(_OF_FILES.match(prose, match.end()))):
             raise Rejection(f"code did not confirm the {match[0]} in its title: {measured.found}")
         has_the_number |= value == measured.number
@@ -50,6 +53,6 @@ def _without_quotations(title: str, seen: Observation) -> str:
     quoted += (code for code in _CODE.findall(title) if code in seen.quote)
     for text in sorted(quoted, key=len, reverse=True):
         title = title.replace(f"`{text}`", "``")
-        if re.search(r"[^\W\d]", text) and re.search(r"\d", text):
+        if re.search(r"\d", text) and not text.strip().isdecimal():
             title = title.replace(text, "``")
     return title

@@ -81,6 +81,8 @@ def _lines(report: AuditReport, dry_run: bool) -> Iterator[str]:
         )
     yield from (labelled("note", note) for note in report.notes)
     yield _summary(report)
+    if not report.complete:
+        yield "Mend what the notes say and run it again, or try another --agent or a smaller --batch-size."
     if report.findings and dry_run:
         yield "This was a dry run, so no draft was written."
     elif report.findings:
