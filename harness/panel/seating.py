@@ -10,8 +10,6 @@ from hmas.harness.errors import ConfigError, InputError
 from hmas.harness.panel.authorship import is_own_work
 from hmas.harness.panel.settings import PanelSettings
 
-__all__ = ["Seating", "is_own_work", "seating"]
-
 
 @dataclass(frozen=True)
 class Seating:

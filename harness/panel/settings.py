@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from hmas.harness.panel.globs import is_glob
+from hmas.harness.globs import check_globs
 from hmas.harness.shapes import Strings
 
 _FEWEST_CHARACTERS = 1000
@@ -21,10 +21,7 @@ class PanelSettings:
     max_characters: int = 60_000
 
     def __post_init__(self) -> None:
-        for glob in self.state_changing:
-            if not is_glob(glob):
-                raise ValueError(f"state_changing: {glob!r} is not a pattern as in .gitignore")
-        if self.state_changing and all(glob.startswith("!") for glob in self.state_changing):
-            raise ValueError("state_changing: give at least one pattern that does not begin with '!'")
+        if self.state_changing:
+            check_globs(self.state_changing, key="state_changing")
         if self.max_characters < _FEWEST_CHARACTERS:
             raise ValueError(f"max_characters must be at least {_FEWEST_CHARACTERS}")

@@ -8,7 +8,7 @@ from hmas.harness.approval.approvals import FOLDER, Request, approver
 from hmas.harness.config import Config
 from hmas.harness.git.change import Change
 from hmas.harness.git.tree import Entry
-from hmas.harness.panel.globs import matching
+from hmas.harness.globs import matching
 from hmas.harness.panel.settings import PanelSettings
 from hmas.harness.text import listing
 

@@ -7,9 +7,9 @@ from typing import ClassVar, Self
 
 from hmas.harness.errors import InputError
 from hmas.harness.git.tree import Entry, Tree
+from hmas.harness.globs import check_globs, matching
 from hmas.harness.text import listing, plural
 from hmas.invariants.checks import Check, Comparison, Observation, Relation, option
-from hmas.invariants.kinds.globs import check_globs, matching
 from hmas.invariants.results import Violation
 from hmas.invariants.subject import Subject
 

@@ -1,38 +1,13 @@
-"""Globs as in .gitignore, and how one list of them stands to another."""
+"""How one list of globs stands to another."""
 
-import functools
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from hmas.harness.git.tree import Tree
+from hmas.harness.globs import any_matches, matching, plain_glob
 from hmas.harness.text import listing
 from hmas.invariants.checks import Comparison, Relation
-
-
-def check_globs(globs: Sequence[str], *, key: str) -> None:
-    """Raises ValueError, in the form that names an invariant's key."""
-    for glob in globs:
-        # Importing pathspec would be felt in `hmas health`, and a plain glob is never wrong.
-        if not re.fullmatch(r"!?[./]*[\w*][\w./*-]*", glob) and _compiled(glob) is None:
-            raise ValueError(f"{key}: {glob!r} is not a glob as in .gitignore")
-    if all(glob.startswith("!") for glob in globs):
-        raise ValueError(f"{key}: give at least one glob that does not begin with '!'")
-
-
-def matching(globs: Sequence[str], paths: Collection[str]) -> set[str]:
-    """The last glob that matches a path decides. Unlike in git, `!` can take a file out of a folder that matches."""
-    found: set[str] = set()
-    for glob in globs:
-        if pattern := _compiled(glob):
-            matched = set(filter(pattern.search, paths))
-            found = found - matched if glob.startswith("!") else found | matched
-    return found
-
-
-def any_matches(glob: str, paths: Iterable[str]) -> bool:
-    pattern = _compiled(glob)
-    return pattern is not None and any(map(pattern.search, paths))
 
 
 def compare_globs(old: Sequence[str], new: Sequence[str], before: Tree, after: Tree) -> Comparison:
@@ -74,24 +49,9 @@ def _lost(glob: str, old: Sequence[str], new: Sequence[str]) -> bool:
 
 
 def _samples(glob: str) -> Iterable[str]:
-    glob = _plain(glob).removeprefix("!")
+    glob = plain_glob(glob).removeprefix("!")
     name = re.sub(r"\[[!^]?(.)[^]]*\]", r"\1", glob.strip("/")).replace("?", "x").replace("\\", "")
     for depth in ("", "any/where/"):
         path = name.replace("**/", depth).replace("**", f"{depth}any").replace("*", "any")
         path = path if "/" in glob.rstrip("/") else depth + path
         yield f"{path}/any" if glob.endswith("/") else path
-
-
-def _plain(glob: str) -> str:
-    return re.sub(r"^(!?)\./", r"\1/", glob) if glob not in {".", "./"} else "*"
-
-
-@functools.cache
-def _compiled(glob: str) -> re.Pattern[str] | None:
-    from pathspec import GitIgnoreSpec
-
-    try:
-        patterns = GitIgnoreSpec.from_lines([_plain(glob)]).patterns
-    except (ValueError, re.error):
-        return None
-    return next((pattern.regex for pattern in patterns), None)

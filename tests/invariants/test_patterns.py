@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hmas.harness.git.tree import Entry, Tree
+from hmas.harness.globs import matching
 from hmas.invariants.checks import Relation
-from hmas.invariants.kinds.globs import compare_globs, matching
+from hmas.invariants.kinds.globs import compare_globs
 from hmas.invariants.kinds.patterns import regexes
 from hmas.invariants.kinds.patterns.check import Forbid, Require
 

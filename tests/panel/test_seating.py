@@ -98,8 +98,8 @@ def test_a_reviewer_does_not_break_its_own_tie(court):
     [
         ({"reviewers": ["nobody"]}, "panel.reviewers: There is no agent"),
         ({"max_characters": 0}, "at least 1000"),
-        ({"state_changing": ["!a"]}, "at least one pattern"),
-        ({"state_changing": ["# a"]}, "not a pattern"),
+        ({"state_changing": ["!a"]}, "at least one glob"),
+        ({"state_changing": ["# a"]}, "not a glob"),
         ({"reviewer": []}, "unknown key"),
     ],
 )

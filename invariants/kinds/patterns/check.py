@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 from hmas.harness.git.tree import EXECUTABLE, FILE, Entry, Tree
+from hmas.harness.globs import any_matches, check_globs, matching
 from hmas.harness.text import listing, plural
 from hmas.invariants.checks import Check, Comparison, Observation, Relation, option
 from hmas.invariants.digests import fingerprint
-from hmas.invariants.kinds.globs import any_matches, check_globs, compare_globs, matching
+from hmas.invariants.kinds.globs import compare_globs
 from hmas.invariants.kinds.patterns import regexes
 from hmas.invariants.kinds.patterns.scanner import Found, Search
 from hmas.invariants.kinds.patterns.searching import SECONDS, search_tree
