@@ -36,6 +36,9 @@ class Call:
     seconds: float = 0.0
     transcript: dict[str, object] = dataclasses.field(default_factory=dict, repr=False)
 
+    def mark(self, status: str, problem: str) -> None:
+        self.status, self.problem = status, "; ".join(filter(None, (self.problem, problem)))
+
 
 def worst_case(request: Request) -> Usage:
     """No tokenizer makes more than one token of a byte."""
@@ -67,7 +70,7 @@ class Meter:
             may_be_billed = True
             yield
         except HmasError as error:
-            call.status, call.problem = "error" if may_be_billed else "refused", str(error)
+            call.mark("error" if may_be_billed else "refused", str(error))
             may_be_billed = may_be_billed and isinstance(error, AgentError) and error.may_be_billed
             raise
         except BaseException:

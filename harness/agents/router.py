@@ -22,6 +22,7 @@ from hmas.harness.agents.model import (
     AgentError,
     Entailments,
     InvalidReply,
+    Message,
     OverBudget,
     Pair,
     Piece,
@@ -70,7 +71,16 @@ class Answer:
 class Router:
     """Any thread may use it. One router is one run, for the budget, unless `HMAS_RUN` names a run to share."""
 
-    def __init__(self, config: Config, *, folder: Path, store: Path, clock: Clock = utc_now) -> None:
+    def __init__(
+        self,
+        config: Config,
+        *,
+        folder: Path,
+        store: Path,
+        clock: Clock = utc_now,
+        objection: Callable[[AgentSpec], str | None] = lambda _: None,
+    ) -> None:
+        """`objection` gives the caller's reason why an agent must not be called, if it has one."""
         self.config = config
         self.folder = folder
         self.store = store
@@ -84,6 +94,7 @@ class Router:
         )
         self.placement = Placement(config)
         self._settings = config.section("router", RouterSettings())
+        self._objection = objection
         self._agents: dict[AgentSpec, Agent] = {}
         self._making = threading.Lock()
 
@@ -188,10 +199,15 @@ class Router:
     def _prepared(self, request: Request, spec: AgentSpec, is_last: bool) -> Request:
         return replace(
             request,
-            messages=tuple(replace(each, content=self.redactor.text(each.content)) for each in request.messages),
+            messages=tuple(map(self._redacted, request.messages)),
+            tools=tuple(self.redactor.document(request.tools)),
             max_tokens=request.max_tokens or spec.settings.max_tokens,
             logprobs=request.logprobs if is_last or not self._settings.margin else max(request.logprobs, _RIVALS),
         )
+
+    def _redacted(self, message: Message) -> Message:
+        content, tool_calls = self.redactor.document([message.content, message.tool_calls])
+        return replace(message, content=content, tool_calls=tuple(tool_calls))
 
     def _with_retries(self, attempt: "_Attempt", calls: list[Call]) -> Generator[Piece, None, Answer]:
         retries = 0
@@ -221,18 +237,18 @@ class Router:
             try:
                 value = (attempt.check or functools.partial(_has_content, is_last=attempt.is_last))(reply)
             except ValueError as error:
-                call.status, call.problem = "invalid", str(error)
+                call.mark("invalid", str(error))
             else:
                 margin = None if attempt.is_last else margin_of(reply)
                 if margin is not None and margin < self._settings.margin:
-                    call.status, call.problem = "unsure", f"its margin was {margin:.2f}"
+                    call.mark("unsure", f"its margin was {margin:.2f}")
         if call.status == "invalid":
             raise InvalidReply(str(call.problem))
         return Answer(reply, spec, (), value, unsure=call.status == "unsure")
 
     @contextlib.contextmanager
     def _guarded(self, spec: AgentSpec) -> Iterator[None]:
-        if refusal := self.placement.refusal(spec):
+        if refusal := self._objection(spec) or self.placement.refusal(spec):
             raise AgentError(refusal, may_be_billed=False)
         try:
             with exit_as_crash():

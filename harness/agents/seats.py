@@ -45,8 +45,12 @@ def current_seats(config: Config, folder: Path) -> dict[str, Seat]:
 def set_seat(store: Store, seat: str, holders: Sequence[str], *, by: str, reason: str | None = None) -> None:
     def change() -> Iterator[Record]:
         last = _last_change(store, seat)
-        row = {"seat": seat, "holders": json.dumps(list(holders)), "event": "set", "previous": last and last["id"]}
-        yield "seat_changes", row | {"reason": reason, "changed_by": by}, {}
+        row = {"seat": seat, "event": "set", "reason": reason, "changed_by": by}
+        yield (
+            "seat_changes",
+            {**row, "holders": json.dumps(list(holders)), "previous": last["id"] if last else None},
+            {},
+        )
 
     store.append_all(change())
 

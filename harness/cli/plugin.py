@@ -15,6 +15,7 @@ _COMMANDS = {
     "serve": "Offer the router as an OpenAI-compatible endpoint, and keep models warm.",
     "show": "Print a past verification again.",
     "sign": "Approve, with an SSH key, what a change does to the rules.",
+    "skeptic": "Ask a small model whether documents support claims.",
     "store": "Find, check, trim and back up the record.",
     "verify": "Check a report against the change, the tests and the files.",
 }

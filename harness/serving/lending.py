@@ -11,7 +11,7 @@ from dataclasses import asdict
 from typing import Any
 
 from hmas.harness.agents import warm
-from hmas.harness.agents.model import Entailments, Pair
+from hmas.harness.agents.model import AgentError, Entailments, Pair
 from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.agents.router import Router
 from hmas.harness.agents.seats import SKEPTIC
@@ -92,6 +92,8 @@ class Lender:
         connection.sendall(json.dumps(asdict(weighed)).encode() + b"\n")
 
     def _model(self, spec: AgentSpec) -> Any:
+        if refusal := self._router.placement.refusal(spec):
+            raise AgentError(refusal)
         return self._router.agent(spec)
 
 

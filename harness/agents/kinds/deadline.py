@@ -3,27 +3,32 @@
 import contextlib
 import socket
 import threading
+import time
 from collections.abc import Mapping
 from typing import Any, Self
 
+from hmas.harness.process import INTERRUPTION
+
 
 class Deadline:
-    """Cuts the call's connection when time is up, which wakes whoever is reading from it."""
+    """Cuts the call's connection when time is up or the caller is interrupted, which wakes its reader."""
 
     def __init__(self, seconds: float) -> None:
         self.has_passed = False
         self.was_sent = False
         """Whether any of the request may have reached the server."""
         self._sockets: list[socket.socket] = []
-        self._timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), self._cut)
-        self._timer.daemon = True
+        self._done = threading.Event()
+        self._timer = threading.Thread(
+            target=self._watch, args=(time.monotonic() + seconds, INTERRUPTION.get()), daemon=True
+        )
 
     def __enter__(self) -> Self:
         self._timer.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._timer.cancel()
+        self._done.set()
         self._timer.join()
         for connection in self._sockets:
             connection.close()
@@ -37,6 +42,12 @@ class Deadline:
                 self._cut()
         elif event.endswith("send_request_headers.started") and details["request"].method != b"CONNECT":
             self.was_sent = True
+
+    def _watch(self, end: float, interruption: threading.Event | None) -> None:
+        while not self._done.wait(min(0.1, end - time.monotonic())):
+            if time.monotonic() >= end or (interruption and interruption.is_set()):
+                self._cut()
+                return
 
     def _cut(self) -> None:
         self.has_passed = True

@@ -14,8 +14,21 @@ _FAMILIES = (
     {"$": 1, "€": 1, "£": 1, "usd": 1, "eur": 1, "dollars": 1, "cents": 0.01},
 )
 _MULTIPLES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e9}
+_OTHER_SPELLINGS = {"nsec": "ns", "nanoseconds": "ns", "usec": "us", "microseconds": "us", "msec": "ms"} | {
+    f"{prefix}bytes": f"{prefix[0]}b" for prefix in ("kilo", "mega", "giga")
+}
 
 UNITS = frozenset({*(unit for family in _FAMILIES for unit in family), *_MULTIPLES, "x"})
+
+
+def unit_named(word: str) -> tuple[str, float] | None:
+    """What a unit of time, size or share measures, and its worth in seconds, bytes or wholes."""
+    spelling = word.lower()
+    spelling = _OTHER_SPELLINGS.get(spelling, spelling)
+    for dimension, family in zip(("time", "size", "share"), _FAMILIES, strict=False):
+        if worth := family.get(spelling) or (len(spelling) > 3 and family.get(f"{spelling}s")):
+            return dimension, worth
+    return None
 
 
 def last_digit(written: str, *, roughly: bool = False) -> float:

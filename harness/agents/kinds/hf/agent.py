@@ -1,5 +1,6 @@
 """The `hf` kind."""
 
+import contextlib
 import threading
 from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING
@@ -12,6 +13,9 @@ from hmas.harness.extras import require_extra
 if TYPE_CHECKING:
     from hmas.harness.agents.kinds.hf.loading import Loaded
 
+# While it loads a model, transformers patches torch for the whole process.
+_LOADING = threading.Lock()
+
 
 class HfAgent:
     """The model is loaded at the first call, and serves one call at a time."""
@@ -22,7 +26,7 @@ class HfAgent:
         self._turn = threading.Lock()
 
     def load(self) -> "Loaded":
-        with self._turn:
+        with contextlib.nullcontext() if self._loaded else _LOADING:
             if self._loaded is None:
                 for module in ("torch", "transformers"):
                     require_extra(module, extra="models", needed_by=f"The agent {self._spec.name}")

@@ -84,7 +84,9 @@ def _tokens_after(loaded: Loaded, prompt: list[int], request: Request) -> Iterat
     """Each next token, with the log-probabilities that it was chosen from."""
     model = loaded.model
     key, fresh, state = "input_ids", prompt, dict[str, Any](use_cache=True)
-    if "logits_to_keep" in inspect.signature(model.forward).parameters:
+    takes = inspect.signature(model.forward).parameters
+    cache = "cache" if "cache" in takes else "past_key_values"  # transformers is renaming it.
+    if "logits_to_keep" in takes:
         state["logits_to_keep"] = 1
     if loaded.shape == "seq2seq":
         state["encoder_outputs"] = _run(model.get_encoder(), input_ids=torch.tensor([prompt], device=model.device))
@@ -93,9 +95,9 @@ def _tokens_after(loaded: Loaded, prompt: list[int], request: Request) -> Iterat
     dice.manual_seed(int(request.options["seed"])) if "seed" in request.options else dice.seed()
     while True:
         output = _run(model, **{key: torch.tensor([fresh], device=model.device)}, **state)
-        if not getattr(output, "past_key_values", None):
+        if getattr(output, cache, None) is None:
             raise Unsupported("its architecture keeps no cache of keys and values. Serve it, and use the openai kind")
-        state["past_key_values"] = output.past_key_values
+        state[cache] = getattr(output, cache)
         logprobs = output.logits[0, -1].float().log_softmax(-1).cpu()
         if logprobs.isnan().any():
             raise AgentError('its output is not a number. Try dtype = "float32"')
