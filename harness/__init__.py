@@ -4,6 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hmas.harness.agents.model import Agent, AgentError, Message, Reply, Request, Usage
+    from hmas.harness.agents.roster import AgentSpec
+    from hmas.harness.agents.router import Router
     from hmas.harness.claims.evidence import Evidence
     from hmas.harness.claims.model import ClaimKind, Ruling, Status
     from hmas.harness.errors import HmasError
@@ -15,8 +18,12 @@ if TYPE_CHECKING:
     from hmas.harness.monitoring.facts import Checkup, Fact, FactSource, Severity
     from hmas.harness.monitoring.monitor import Monitor
     from hmas.harness.report.statements import Statement
+    from hmas.harness.scoreboard.model import Outcome, receipt_subject
 
 __all__ = [
+    "Agent",
+    "AgentError",
+    "AgentSpec",
     "Checkup",
     "ClaimKind",
     "Component",
@@ -27,19 +34,29 @@ __all__ = [
     "GateResult",
     "GateStatus",
     "HmasError",
+    "Message",
     "Monitor",
+    "Outcome",
+    "Reply",
+    "Request",
+    "Router",
     "Ruling",
     "Severity",
     "Statement",
     "Status",
+    "Usage",
     "Verdict",
     "Verification",
     "conjunction",
     "planted_change",
+    "receipt_subject",
     "verify",
 ]
 
 _HOMES = {
+    "agents.model": ("Agent", "AgentError", "Message", "Reply", "Request", "Usage"),
+    "agents.roster": ("AgentSpec",),
+    "agents.router": ("Router",),
     "claims.evidence": ("Evidence",),
     "claims.model": ("ClaimKind", "Ruling", "Status"),
     "errors": ("HmasError",),
@@ -51,6 +68,7 @@ _HOMES = {
     "monitoring.facts": ("Checkup", "Fact", "FactSource", "Severity"),
     "monitoring.monitor": ("Monitor",),
     "report.statements": ("Statement",),
+    "scoreboard.model": ("Outcome", "receipt_subject"),
 }
 
 

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 PROJECT_FILE = "hmas.toml"
 
+_CHOOSE_THE_JUDGES = ("agents", "seats", "panel", "router")
+"""In these, rules that a change brings with it cannot override a person's."""
+
 Section = TypeVar("Section")
 
 
@@ -55,6 +58,7 @@ def load_config(change: "Change | None" = None, *, personal: Path | None = None)
         config = _layered(files, {PROJECT_FILE: change.after.text(PROJECT_FILE)})
         # A change must not be able to shrink the record.
         sections = {name: section for name, section in config.sections.items() if name != "store"}
+        sections |= {name: _person_first(config, name) for name in _CHOOSE_THE_JUDGES if name in config.personal}
         notes = (f"The base has no usable {PROJECT_FILE}; the new one was used.",)
         return replace(config, sections=sections, notes=notes, is_from_the_change=True)
     return _layered(files, {})
@@ -65,6 +69,11 @@ def config_on_disk(root: Path, *, personal: Path | None = None) -> Config:
     file = root / PROJECT_FILE
     project = {PROJECT_FILE: read_text(file, what="configuration", limit=MEGABYTE)} if file.exists() else {}
     return _layered(_personal_file(personal), project)
+
+
+def _person_first(config: Config, name: str) -> Any:
+    own = config.personal[name]
+    return config.sections[name] | own if isinstance(own, dict) else own
 
 
 def _layered(personal: Mapping[str, str], project: Mapping[str, str]) -> Config:

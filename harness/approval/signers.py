@@ -37,8 +37,8 @@ def find_signer(signers: Signers, key: Path | None) -> Signer:
     """The listed person whose key this is; for None, the first whose key is in `~/.ssh`."""
     if not signers:
         raise InputError(
-            f"No signers are listed in {PROJECT_FILE} at the base. List them under [signers] and merge that first, or "
-            "use `hmas check --allow-loosening`."
+            f"No signers are listed in {PROJECT_FILE} at the base. List them under [signers] and merge that first. "
+            "Without signers, there are `hmas check --allow-loosening` and `hmas review decide`."
         )
     if key and not key.is_file():
         raise InputError(f"{key}: there is no such key file.")

@@ -28,11 +28,9 @@ def read_claims(report: Report) -> list[Claim]:
     claims: list[Claim] = []
     for quote, clauses in groupby(report.assertions, key=lambda statement: statement.quote):
         statements = list(clauses)
-        found = {
-            (claim.kind, repr(claim.details)): claim for statement in statements for claim in _claims_in(statement)
-        }
+        found = {(claim.kind, repr(claim.details)): claim for statement in statements for claim in claims_in(statement)}
         claims += _without_repeats(list(found.values()))
-        if not found and any(map(_claims_something_else, statements)):
+        if not found and any(map(claims_something_else, statements)):
             claims.append(Claim("other", quote, Other()))
     return claims
 
@@ -43,7 +41,7 @@ def _without_repeats(claims: list[Claim]) -> list[Claim]:
     return [claim for claim in claims if claim.kind != "file_changed" or claim.details.path not in covered]
 
 
-def _claims_in(statement: Statement) -> list[Claim]:
+def claims_in(statement: Statement) -> list[Claim]:
     claims: list[Claim] = []
     for name, kind in claim_kinds().items():
         try:
@@ -59,7 +57,7 @@ def _claims_in(statement: Statement) -> list[Claim]:
     return claims
 
 
-def _claims_something_else(statement: Statement) -> bool:
+def claims_something_else(statement: Statement) -> bool:
     boast = _BOASTS.search(statement.shape)
     boasts = boast is not None and not is_negated(statement.shape, boast.start())
     is_a_title = statement.form is Form.HEADING or statement.shape.endswith(":")

@@ -3,20 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
 
 import click
 
 from hmas.harness.claims.model import Status
 from hmas.harness.cli.output import inert, print_json, printable
-from hmas.harness.ladder.verification import JudgedClaim, Verdict, Verification
+from hmas.harness.ladder.verification import RUNGS, JudgedClaim, Verdict, Verification
 from hmas.harness.text import plural, shortened
 
-COLOURS = {"refuted": "red", "unverified": "yellow", "verified": "green"}
+COLOURS = {"refuted": "red", "unverified": "yellow", "doubted": "yellow", "verified": "green"}
 
 _SIGNS = {Status.REFUTED: "❌", Status.UNVERIFIED: "⚠️", Status.UNCHECKED: "➖", Status.VERIFIED: "✅"}
 _LONGEST_QUOTE = 160
 _MOST_OF_A_STATUS = 12
+_LINES_OF_A_PASSAGE = 7
 _BAD = {Status.REFUTED, Status.UNVERIFIED}
 _INDENT = " " * 12
 
@@ -48,12 +49,12 @@ def _text(verification: Verification) -> Iterator[str]:
 
 def _sentence(claims: list[JudgedClaim], shown: set[str]) -> Iterator[str]:
     """`shown` has the evidence that stands above already: a failing test often refutes several claims."""
-    status = claims[0].status
-    yield click.style(status.ljust(len(_INDENT)), fg=COLOURS.get(status)) + f'"{_short(claims[0].quote)}"'
+    status, label = claims[0].status, _label(claims[0])
+    yield click.style(label.ljust(len(_INDENT)), fg=COLOURS.get(label)) + f'"{_short(claims[0].quote)}"'
     fresh = [replace(claim, evidence=() if shown.issuperset(claim.evidence) else claim.evidence) for claim in claims]
     shown.update(*(claim.evidence for claim in claims))
     for line in dict.fromkeys([*chain(*map(_findings, fresh)), *chain(*map(_commands, claims))]):
-        yield _INDENT + click.style(printable(line), dim=status not in _BAD)
+        yield _INDENT + click.style(printable(line), dim=status not in _BAD and not claims[0].is_doubted)
 
 
 def _markdown(verification: Verification) -> Iterator[str]:
@@ -64,14 +65,24 @@ def _markdown(verification: Verification) -> Iterator[str]:
         yield "| Status | Claim | Found |\n|---|---|---|"
     for claim in verification.claims:
         found = "<br>".join(map(inert, [*_findings(claim), *_commands(claim)]))
-        yield f"| {_SIGNS[claim.status]} {claim.status} | {inert(_short(claim.quote))} | {found} |"
+        sign = _SIGNS[Status.UNVERIFIED if claim.is_doubted else claim.status]
+        yield f"| {sign} {_label(claim)} | {inert(_short(claim.quote))} | {found} |"
     yield ""
     yield from (f"- {inert(line)}" for line in _footer(verification))
 
 
+def _label(claim: JudgedClaim) -> str:
+    return "doubted" if claim.is_doubted else "supported" if claim.has_support else claim.status.value
+
+
 def _findings(claim: JudgedClaim) -> list[str]:
-    details = [f"  {line}" for line in claim.evidence] if claim.status in _BAD else []
-    return [claim.found if claim.kind == "other" else f"{claim.kind.replace('_', ' ')}: {claim.found}", *details]
+    details = [f"  {line}" for line in claim.evidence] if claim.status in _BAD or claim.rung else []
+    if claim.status is Status.UNCHECKED and len(details) > _LINES_OF_A_PASSAGE + 1:
+        details[_LINES_OF_A_PASSAGE:] = ["    …"]
+    return [
+        claim.found if claim.kind == "other" or claim.opinions else f"{claim.kind.replace('_', ' ')}: {claim.found}",
+        *details,
+    ]
 
 
 def _commands(claim: JudgedClaim) -> list[str]:
@@ -79,13 +90,15 @@ def _commands(claim: JudgedClaim) -> list[str]:
 
 
 def _tally(verification: Verification) -> str:
-    counts = Counter(claim.status for claim in verification.claims)
-    tally = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
+    counts = Counter(map(_label, verification.claims))
+    tally = ", ".join(f"{count} {label}" for label, count in counts.items())
     return f"{plural(counts.total(), 'claim')}: {tally}" if counts else "the report states nothing that can be checked"
 
 
 def _footer(verification: Verification) -> Iterator[str]:
     receipt = verification.receipt
+    if verification.verdict.exit_status == 0 and (doubts := sum(claim.is_doubted for claim in verification.claims)):
+        yield f"Warning: the skeptic doubts {plural(doubts, 'claim')}. It can be wrong, so only --strict fails on that."
     yield from (f"Note: {note}" for note in verification.notes)
     if receipt.worktree:
         start = f"Base {receipt.base[:7]}" if receipt.base else "No base"
@@ -95,6 +108,9 @@ def _footer(verification: Verification) -> Iterator[str]:
     for suite in verification.suites:
         duration = "cached" if suite["cached"] else f"{suite['seconds']:.1f} s"
         yield f"Ran {suite['name']}: {suite['summary']} ({duration})"
+    for reason, idle in groupby(verification.rungs_not_run, key=lambda rung: rung["reason"]):
+        rungs = [f"{rung['rung']} ({RUNGS[rung['rung']]})" for rung in idle]
+        yield f"{'Rungs' if rungs[1:] else 'Rung'} {' and '.join(rungs)} did not run: {reason}"
     if receipt.id and receipt.head:
         yield f"Receipt {receipt.id}, chain head {receipt.head[:16]}"
 

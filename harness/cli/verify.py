@@ -19,15 +19,16 @@ Examples:
   hmas verify report.md --base main
   echo "Done, all 42 tests pass" | hmas verify -
   hmas verify --commit HEAD --no-run
+  hmas verify report.md --rungs 0,1
   hmas verify --transcript session.jsonl --json
 """
 
 
-def _rungs(context: click.Context, option: click.Parameter, value: str) -> list[int]:
+def _rungs(context: click.Context, option: click.Parameter, value: str | None) -> list[int] | None:
     try:
-        return [int(rung) for rung in value.split(",")]
+        return None if value is None else [int(rung) for rung in value.split(",")]
     except ValueError:
-        raise click.BadParameter("expected numbers separated by commas, such as 0") from None
+        raise click.BadParameter("expected numbers separated by commas, such as 0,1,2") from None
 
 
 @click.command(epilog=_EXAMPLES)
@@ -40,8 +41,13 @@ def _rungs(context: click.Context, option: click.Parameter, value: str) -> list[
 @click.option("--author", metavar="NAME", help="Who did the work. By default, from the transcript or trailers.")
 @click.option("--task", metavar="TEXT", help="What was asked for, for the receipt.")
 @click.option("--no-run", is_flag=True, help="Run none of the project's code.")
-@click.option("--rungs", default="0", callback=_rungs, metavar="LIST", help="The rungs to use; 0 is the fixed checks.")
-@click.option("--strict", is_flag=True, help="Count unchecked claims as unverified.")
+@click.option(
+    "--rungs",
+    callback=_rungs,
+    metavar="LIST",
+    help="Of 0 (fixed checks), 1 (skeptic), 2 (panel) and 3 (scoreboard). By default, those that are configured.",
+)
+@click.option("--strict", is_flag=True, help="Count unchecked claims as unverified, unless the skeptic supports them.")
 @click.option(
     "--timeout",
     type=float,

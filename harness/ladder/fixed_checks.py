@@ -8,7 +8,7 @@ from hmas.harness.claims.model import Claim, Ruling, Status
 from hmas.harness.claims.reading import claim_kinds
 from hmas.harness.claims.success import success_statement, work_statements
 from hmas.harness.gates import GateResult, GateStatus, run_gate
-from hmas.harness.ladder.verification import JudgedClaim, Receipt, Verification, verdict_on
+from hmas.harness.ladder.verification import JudgedClaim, Receipt, Verification, verdict_on, worst_first
 from hmas.harness.plugins import registered
 from hmas.harness.suites.model import Outcome, SuiteRun
 from hmas.harness.text import listing
@@ -26,7 +26,7 @@ def judge(
     return Verification(
         verdict=verdict_on(claims, strict=receipt.strict),
         report=evidence.report.text,
-        claims=tuple(sorted(claims, key=lambda claim: list(Status).index(claim.status))),
+        claims=worst_first(claims),
         receipt=receipt,
         gates=tuple({"name": name, "status": gate.status, "reason": gate.reason} for name, gate in gates.items()),
         suites=tuple(map(_summary, evidence.runs_made)),

@@ -1,8 +1,9 @@
 """Verifications and passing runs in the store."""
 
 import contextlib
+import functools
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
     """Records what it can. A store that is locked, damaged or read-only never costs the user their answer."""
 
     def __init__(self, folder: Path, config: StoreConfig, *, worktree: str | None) -> None:
+        self._folder = folder
         self._worktree = worktree
         self._store: Store | None = None
         self._problem: StoreError | None = None
@@ -32,8 +34,15 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
             self._problem = error
 
     def __exit__(self, *_: object) -> None:
-        if self._store:
-            self._store.close()
+        if store := self._store or vars(self).get("readable"):
+            store.close()
+
+    @functools.cached_property
+    def readable(self) -> Store | None:
+        """A store that cannot be written still says who holds the seats, and what people have ruled."""
+        with contextlib.suppress(StoreError):
+            return self._store or Store.open_for_reading(self._folder)
+        return None
 
     def get(self, key: str) -> bytes | None:
         """A cached run."""
@@ -68,10 +77,8 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
         }
         payload = json.dumps(verification.to_json() | {"tests": tests}, default=str).encode()
         try:
-            gates: list[Record] = [
-                ("gate_runs", {"gate": gate["name"], "status": gate["status"]}, {}) for gate in verification.gates
-            ]
-            *_, appended = self._writable().append_all([*gates, ("verifications", row, {"payload": payload})])
+            store = self._writable()
+            *_, appended = store.append_all(_records(store, verification, ("verifications", row, {"payload": payload})))
         except StoreError as error:
             return replace(verification, notes=(*verification.notes, f"Nothing was recorded. {error}"))
         return replace(verification, receipt=replace(receipt, id=appended.id, head=appended.head, at=appended.at))
@@ -80,6 +87,19 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
         if self._store is None:
             raise self._problem or StoreError("The store is closed.")
         return self._store
+
+
+def _records(store: Store, verification: Verification, own: Record) -> Iterator[Record]:
+    """Its own comes last, so that the receipt's head covers the rest. This runs under the write lock."""
+    for gate in verification.gates:
+        yield "gate_runs", {"gate": gate["name"], "status": gate["status"]}, {}
+    if any(claim.opinions for claim in verification.claims):
+        from hmas.harness.ladder.forecasts import forecast_records
+
+        yield from forecast_records(
+            verification, store.rows("SELECT coalesce(max(id), 0) + 1 FROM verifications")[0][0]
+        )
+    yield own
 
 
 @dataclass(frozen=True)

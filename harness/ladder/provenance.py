@@ -25,6 +25,11 @@ def author_of(report: str, change: Change | None) -> str | None:
     return next((name for name in named if _AGENT.search(name)), next(iter(named), None))
 
 
+def confidence_words(report: str) -> str | None:
+    found = _CONFIDENCE.search(report)
+    return found[0] if found else None
+
+
 def stated_confidence(report: str) -> float | None:
     """From 0 to 1."""
     found = _CONFIDENCE.search(report)

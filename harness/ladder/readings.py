@@ -7,7 +7,7 @@ from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.model import Status
 from hmas.harness.git.change import Change
 from hmas.harness.ladder import fixed_checks
-from hmas.harness.ladder.verification import JudgedClaim, Receipt, Verification, verdict_on
+from hmas.harness.ladder.verification import JudgedClaim, Receipt, Verification, verdict_on, worst_first
 from hmas.harness.plugins import registered
 
 _BAD = {Status.REFUTED, Status.UNVERIFIED}
@@ -32,12 +32,12 @@ def judge_every_way(
 
 
 def _kinder(first: Verification, second: Verification, judged_again: set[str]) -> Verification:
-    claims = sorted(_kinder_rulings(first, second, judged_again), key=lambda claim: _RANK(claim.status))
+    claims = worst_first(_kinder_rulings(first, second, judged_again))
     cleared = judged_again - {claim.kind for claim in claims}
     gates = [gate for gate in first.gates if gate["name"] not in cleared]
     gates += (gate for gate in second.gates if gate["name"] in cleared)
     verdict = verdict_on(claims, strict=first.receipt.strict)
-    return dataclasses.replace(first, verdict=verdict, claims=tuple(claims), gates=tuple(gates))
+    return dataclasses.replace(first, verdict=verdict, claims=claims, gates=tuple(gates))
 
 
 def _kinder_rulings(first: Verification, second: Verification, judged_again: set[str]) -> Iterator[JudgedClaim]:

@@ -9,6 +9,9 @@ from typing import Any, Self
 from hmas.harness.claims.model import Status
 from hmas.harness.errors import Exit
 
+RUNGS = {0: "fixed checks", 1: "skeptic", 2: "panel", 3: "scoreboard"}
+CONFIDENCE = "confidence"
+
 
 class Verdict(StrEnum):
     REFUTED = "refuted"
@@ -32,6 +35,25 @@ class JudgedClaim:
     evidence: tuple[str, ...] = ()
     command: str | None = None
     details: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    rung: int = 0
+    """The highest that it reached."""
+    p: float | None = None
+    """The skeptic's probability that the artifacts support it."""
+    opinions: tuple[Mapping[str, Any], ...] = ()
+    """Of the skeptic, each reviewer and a person, in the order in which they were given."""
+
+    @property
+    def has_support(self) -> bool:
+        return self.status is Status.UNCHECKED and self.p is not None and self.p >= 0.5
+
+    @property
+    def is_neutral(self) -> bool:
+        """It counts neither for the report nor, under `strict`, against it."""
+        return self.has_support or (self.kind, self.status) == (CONFIDENCE, Status.UNCHECKED)
+
+    @property
+    def is_doubted(self) -> bool:
+        return self.status is Status.UNCHECKED and self.p is not None and self.p < 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,29 +86,37 @@ class Verification:
     gates: tuple[Mapping[str, Any], ...] = ()
     suites: tuple[Mapping[str, Any], ...] = ()
     notes: tuple[str, ...] = ()
+    rungs_not_run: tuple[Mapping[str, Any], ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any]) -> Self:
-        claims = (
-            JudgedClaim(**claim | {"status": Status(claim["status"]), "evidence": tuple(claim["evidence"])})
-            for claim in document["claims"]
-        )
         return cls(
             verdict=Verdict(document["verdict"]),
             report=document["report"],
-            claims=tuple(claims),
+            claims=tuple(map(_claim_from_json, document["claims"])),
             receipt=Receipt(**document["receipt"] | {"rungs": tuple(document["receipt"]["rungs"])}),
             gates=tuple(document["gates"]),
             suites=tuple(document["suites"]),
             notes=tuple(document["notes"]),
+            rungs_not_run=tuple(document.get("rungs_not_run", ())),
         )
 
 
+def _claim_from_json(claim: dict[str, Any]) -> JudgedClaim:
+    restored: dict[str, Any] = {key: tuple(claim.get(key, ())) for key in ("evidence", "opinions")}
+    restored["status"] = Status(claim["status"])
+    return JudgedClaim(**claim | restored)
+
+
+def worst_first(claims: Iterable[JudgedClaim]) -> tuple[JudgedClaim, ...]:
+    return tuple(sorted(claims, key=lambda claim: (list(Status).index(claim.status), not claim.is_doubted)))
+
+
 def verdict_on(claims: Iterable[JudgedClaim], *, strict: bool) -> Verdict:
-    statuses = {claim.status for claim in claims}
+    statuses = {claim.status for claim in claims if not claim.is_neutral}
     if Status.REFUTED in statuses:
         return Verdict.REFUTED
     if Status.UNVERIFIED in statuses or (strict and Status.UNCHECKED in statuses):

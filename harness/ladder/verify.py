@@ -8,17 +8,15 @@ from hmas.harness.claims.evidence import Evidence
 from hmas.harness.config import load_config
 from hmas.harness.errors import InputError
 from hmas.harness.git.repository import Repository
-from hmas.harness.ladder import fixed_checks, provenance
+from hmas.harness.ladder import fixed_checks, provenance, upper_rungs
 from hmas.harness.ladder.history import Recorder
 from hmas.harness.ladder.inputs import Inputs, read_inputs
-from hmas.harness.ladder.verification import Receipt, Verification
+from hmas.harness.ladder.verification import RUNGS, Receipt, Verification
 from hmas.harness.redaction import Redactor
 from hmas.harness.store.config import StoreConfig
 from hmas.harness.store.location import store_folder
 from hmas.harness.suites.settings import DEFAULT_TIMEOUT
 from hmas.harness.text import listing
-
-RUNGS = (0,)
 
 
 def verify(
@@ -33,7 +31,7 @@ def verify(
     author: str | None = None,
     task: str | None = None,
     run: bool = True,
-    rungs: Sequence[int] = RUNGS,
+    rungs: Sequence[int] | None = None,
     strict: bool = False,
     timeout: float = DEFAULT_TIMEOUT,
     config: Path | None = None,
@@ -64,28 +62,24 @@ def verify(
         evidence = Evidence(
             given.report, given.claims, folder, change, bench, given.transcript, artifacts, rules, store
         )
-        receipt = receipt_for(given, author=author, task=task, rungs=rungs, strict=strict)
+        receipt = receipt_for(given, author=author, task=task, strict=strict)
         verification = fixed_checks.judge(evidence, receipt, notes=[*rules.notes, *given.notes])
+        climb = upper_rungs.Climb(evidence, receipt, recorder.readable, progress or (lambda _: None))
+        verification = upper_rungs.climb(verification, climb, wanted=rungs)
         return recorder.record(verification, evidence.runs_made, Redactor(home.root if home else folder))
 
 
-def _check_arguments(artifacts: Sequence[Path], rungs: Sequence[int], timeout: float) -> None:
-    if sorted(set(rungs)) != list(RUNGS):
-        raise InputError(f"--rungs {','.join(map(str, rungs))}: this version has only rung 0, the fixed checks.")
+def _check_arguments(artifacts: Sequence[Path], rungs: Sequence[int] | None, timeout: float) -> None:
+    if rungs is not None and not {0} <= set(rungs) <= RUNGS.keys():
+        known = ", ".join(f"{rung} ({name})" for rung, name in RUNGS.items())
+        raise InputError(f"--rungs {','.join(map(str, rungs))}: choose from {known}. Rung 0 cannot be left out.")
     if missing := [str(artifact) for artifact in artifacts if not artifact.exists()]:
         raise InputError(f"{listing(missing)}: there is no such artifact.")
     if not timeout > 0:
         raise InputError(f"--timeout {timeout:g}: give a positive number of seconds.")
 
 
-def receipt_for(
-    given: Inputs,
-    *,
-    author: str | None = None,
-    task: str | None = None,
-    rungs: Sequence[int] = RUNGS,
-    strict: bool = False,
-) -> Receipt:
+def receipt_for(given: Inputs, *, author: str | None = None, task: str | None = None, strict: bool = False) -> Receipt:
     change, transcript, text = given.change, given.transcript, given.report.text
     return Receipt(
         at=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -98,6 +92,6 @@ def receipt_for(
         author=author or (transcript and transcript.author) or provenance.author_of(text, change),
         task=task or (transcript.task if transcript else None),
         confidence=provenance.stated_confidence(text) if given.confidence is None else given.confidence,
-        rungs=tuple(rungs),
+        rungs=(0,),
         strict=strict,
     )

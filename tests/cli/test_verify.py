@@ -181,7 +181,7 @@ def test_other_encodings(changed, tmp_path, encoding):
         (b"Done. " * 50_000, [], "characters of prose"),
         (b"Done", ["--base", "nope"], "Unknown revision 'nope'"),
         (b"Done", ["--base=--all"], "Unknown revision"),
-        (b"Done", ["--rungs", "0,1"], "only rung 0"),
+        (b"Done", ["--rungs", "1,2"], "Rung 0 cannot be left out"),
         (b"Done", ["--artifact", "gone.txt"], "no such artifact"),
         (b"Done", ["--transcript", "gone.jsonl"], "gone.jsonl"),
     ],
