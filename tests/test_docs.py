@@ -151,6 +151,23 @@ def test_the_example_adds_a_source_of_facts(tutorial_plugin, project):
     assert "Component post has never been seen" in printed
 
 
+def test_the_example_adds_a_kind_of_agent(tutorial_plugin, project):
+    (tutorial_plugin / "loud.py").write_text(
+        re.search(r"## A kind of.*?```python\n(.*?)```", page("agents.md"), re.S)[1]
+    )
+    with (tutorial_plugin / "hmas_tidy.py").open("a") as plugin:
+        plugin.write("@hookimpl\ndef register_agent_kinds(register): register('loud', 'loud:Shouting', help='')")
+    project.write({"hmas.toml": "agents.a = { kind = 'loud', tier = 0, options = { ending = '?' } }"})
+    assert project.hmas("agent", "ask", "a", "hello").stdout == "HELLO?\n"
+
+
+@pytest.mark.parametrize("name", ["agents.md", "agent-kinds.md", "hosts.md", "panel.md"])
+def test_the_examples_of_agents_are_valid(name):
+    examples = re.findall(r"```toml\n(.*?)```", page(name), re.S)
+    assert examples
+    assert all(parse_config({name: example}) for example in examples)
+
+
 def test_a_broken_plugin_is_named(tutorial_plugin, project):
     project.write({"VERSION": "1.4.0\n"})
     checks = tutorial_plugin / "hmas_tidy_checks.py"

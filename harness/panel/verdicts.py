@@ -46,7 +46,7 @@ def read_verdict(reply: Reply, allowed: Collection[str], exhibits: Sequence[Exhi
 def _only_object(text: str) -> dict[str, Any]:
     if len(text) > _LONGEST_REPLY:
         raise ValueError("the reply is far too long")
-    verdicts = [(start, end, found) for start, end, found in _objects(text) if "verdict" in found]
+    verdicts = [(start, end, found) for start, end, found in json_objects(text) if "verdict" in found]
     if not verdicts:
         raise ValueError("the reply has no JSON object with a verdict")
     start, end, found = verdicts[0]
@@ -60,7 +60,7 @@ def _only_object(text: str) -> dict[str, Any]:
     return found
 
 
-def _objects(text: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
+def json_objects(text: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
     """The outermost ones, and where they start and end."""
     decoder, position = json.JSONDecoder(object_pairs_hook=_without_repeats), 0
     while opening := _OPENING.search(text, position):

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from hmas.harness.agents.model import Reply, Request, split_reasoning
 from hmas.harness.dossier.exhibits import Exhibit
-from hmas.harness.panel.prompts import Form, Question
-from hmas.harness.panel.verdicts import _objects
+from hmas.harness.panel.prompts import fenced
+from hmas.harness.panel.verdicts import json_objects
 
 _LONGEST_REPLY = 100_000
 
@@ -29,16 +29,9 @@ A text is literal, and not a regular expression. A glob is one pattern as in .gi
 Reply with one JSON object and nothing else. Its one key, "observations", has a list of at most 8, gravest first, \
 which is empty if you see no such fault."""
 
-_AUDIT = Form("list of the repository's files", _TASK, {})
-
-
-class _Audit(Question):
-    def _closing(self) -> str:
-        return self.form.ask
-
 
 def request_for(files: str, exhibits: Sequence[Exhibit], *, alias: str) -> Request:
-    return Request.of(_Audit(_AUDIT, files, exhibits, alias).prompt)
+    return Request.of(fenced("list of the repository's files", files, exhibits, alias=alias) + f"\n\n{_TASK}")
 
 
 def read_reply(reply: Reply) -> list[Mapping[str, object]]:
@@ -47,7 +40,9 @@ def read_reply(reply: Reply) -> list[Mapping[str, object]]:
         raise ValueError("its reply was cut off at its max_tokens")
     if reply.finish != "stop" or len(reply.text) > _LONGEST_REPLY:
         raise ValueError("it did not answer")
-    lists = [found["observations"] for *_, found in _objects(split_reasoning(reply.text)[0]) if "observations" in found]
+    lists = [
+        found["observations"] for *_, found in json_objects(split_reasoning(reply.text)[0]) if "observations" in found
+    ]
     if len(lists) != 1 or not isinstance(items := lists[0], list):
         raise ValueError("its reply is not one JSON object with a list of observations")
     observations = [each if isinstance(each, dict) else {"title": each} for each in items]
