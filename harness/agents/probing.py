@@ -11,7 +11,8 @@ from hmas.harness.agents.hosts.survey import HostReport, survey
 from hmas.harness.agents.inventory import callable_agent
 from hmas.harness.agents.model import AgentError, OverBudget, Pair, Reply, Request, Unsupported
 from hmas.harness.agents.roster import AgentSpec
-from hmas.harness.agents.router import Answer, Router
+from hmas.harness.agents.router import Router
+from hmas.harness.agents.turn import Answer
 from hmas.harness.errors import Exit, HmasError, StoreError
 from hmas.harness.store.location import DATABASE
 

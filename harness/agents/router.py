@@ -1,19 +1,16 @@
 """Send a request to the cheapest holder of a seat who can settle it."""
 
 import contextlib
-import dataclasses
 import difflib
 import functools
 import math
 import os
-import random
 import threading
 import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from time import sleep
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from hmas.harness.agents.hosts.placement import Placement
 from hmas.harness.agents.meter import Call, Meter, worst_case
@@ -26,7 +23,6 @@ from hmas.harness.agents.model import (
     OverBudget,
     Pair,
     Piece,
-    Reply,
     Request,
     Unsupported,
     Usage,
@@ -35,7 +31,7 @@ from hmas.harness.agents.purse import purses_for
 from hmas.harness.agents.roster import AgentSpec, Roster
 from hmas.harness.agents.seats import Seat, current_seats
 from hmas.harness.agents.settings import RouterSettings
-from hmas.harness.agents.sureness import margin_of
+from hmas.harness.agents.turn import Answer, Check, Turn
 from hmas.harness.config import Config, config_on_disk
 from hmas.harness.errors import HmasError, InputError, exit_as_crash
 from hmas.harness.git.repository import Repository
@@ -46,26 +42,7 @@ from hmas.harness.store.config import StoreConfig
 from hmas.harness.store.location import store_folder
 from hmas.harness.text import listing
 
-Check = Callable[[Reply], object]
-"""Reads a reply, or raises ValueError with the reason why it is of no use."""
-
 _RIVALS = 5
-
-
-@dataclass(frozen=True)
-class Answer:
-    reply: Reply
-    agent: AgentSpec
-    calls: tuple[Call, ...]
-    """All that were made for it, in order: retries and escalations too."""
-    value: Any = None
-    """What the check returned."""
-    unsure: bool = False
-    """Its margin was low, and nobody above could answer."""
-
-    @property
-    def cost(self) -> float:
-        return sum(call.cost for call in self.calls)
 
 
 class Router:
@@ -134,7 +111,7 @@ class Router:
 
         If nobody answers, an AgentError gives each one's reason.
         """
-        *_, answer = self._route(whom, request, check, seat, streams=False)
+        *_, answer = self._route(self._turns(whom, request, check, seat, streams=False))
         assert isinstance(answer, Answer)
         return answer
 
@@ -144,7 +121,7 @@ class Router:
         What was sent cannot be taken back, so a holder who may be escalated from is heard out first, and comes as one
         piece.
         """
-        return self._route(whom, request, None, None, streams=True)
+        yield from self._route(self._turns(whom, request, None, None, streams=True))
 
     def can_entail(self, spec: AgentSpec) -> bool:
         return hasattr(self.agent(spec), "entail")
@@ -153,8 +130,8 @@ class Router:
         """Weigh many pairs in one call, for an agent that can."""
         most = sum(worst_case(Request.of(pair.document + pair.claim)).input_tokens for pair in pairs)
         call = Call(spec.name)
-        with self.meter.metered(call, spec, Usage(most, len(pairs)), seat=seat), self._guarded(spec):
-            weighed: Entailments = getattr(self.agent(spec), "entail")(pairs)  # noqa: B009
+        with self.engaged(spec, seat, call, Usage(most, len(pairs))) as agent:
+            weighed: Entailments = cast(Any, agent).entail(pairs)
             call.usage, call.build = weighed.usage, weighed.build
             if len(weighed.log_odds) != len(pairs) or not all(map(math.isfinite, weighed.log_odds)):
                 raise AgentError("it gave scores that are missing or not numbers")
@@ -167,36 +144,60 @@ class Router:
                 self._agents[spec] = registered("agent_kinds")[spec.settings.kind].load()(spec)
             return self._agents[spec]
 
-    def _route(
+    @contextlib.contextmanager
+    def engaged(self, spec: AgentSpec, seat: str | None, call: Call, worst: Usage) -> Iterator[Agent]:
+        """The agent, for one call. Every call is made inside this, and settled however it ends."""
+        with self.meter.metered(call, spec, worst, seat=seat):
+            if refusal := self._objection(spec) or self.placement.refusal(spec):
+                raise AgentError(refusal, may_be_billed=False)
+            try:
+                with exit_as_crash():
+                    yield self.agent(spec)
+            except HmasError:
+                raise
+            except Exception as error:
+                raise AgentError(f"the {spec.settings.kind} kind crashed: {type(error).__name__}: {error}") from error
+
+    def _route(self, turns: Sequence[Turn]) -> Generator[Piece | Answer, None, None]:
+        failures: dict[str, AgentError] = {}
+        answer: Answer | None = None
+        for turn in turns:
+            try:
+                answer = yield from turn.take()
+            except AgentError as error:
+                failures[turn.spec.name] = error
+                if turn.has_spoken:
+                    raise _all_failed(failures) from error
+            if answer and not answer.unsure:
+                break
+        if answer is None:
+            raise _all_failed(failures)
+        if not turns[-1].has_spoken:
+            yield Piece(answer.reply.text, answer.reply.reasoning, _indexed(answer.reply.tool_calls))
+        yield replace(answer, calls=tuple(call for turn in turns for call in turn.calls))
+
+    def _turns(
         self, whom: str | AgentSpec, request: Request, check: Check | None, seat: str | None, *, streams: bool
-    ) -> Generator[Piece | Answer, None, None]:
+    ) -> list[Turn]:
         line = self.candidates(whom) if isinstance(whom, str) else [whom]
         if isinstance(whom, str) and [whom] != [spec.name for spec in line]:
             seat = whom
         for spec in line:
             spec.cost(Usage(0, 0))  # An unknown price is told now, and not on the day of the first escalation.
-        calls: list[Call] = []
-        failures: dict[str, AgentError] = {}
-        fallback: Answer | None = None
-        for spec in line:
-            is_last = spec is line[-1]
-            attempt = _Attempt(spec, self._prepared(request, spec, is_last), check, seat, is_last, streams and is_last)
-            try:
-                fallback = yield from self._with_retries(attempt, calls)
-            except AgentError as error:
-                failures[spec.name] = error
-                if attempt.has_spoken:
-                    raise _all_failed(failures) from error
-                continue
-            if not fallback.unsure:
-                break
-        if fallback is None:
-            raise _all_failed(failures)
-        if streams and not attempt.has_spoken:
-            yield Piece(fallback.reply.text, fallback.reply.reasoning, _indexed(fallback.reply.tool_calls))
-        yield replace(fallback, calls=tuple(calls))
+        return [
+            Turn(
+                spec=spec,
+                request=self._prepared(request, spec, is_last=spec is line[-1]),
+                engage=functools.partial(self.engaged, spec, seat),
+                settings=self._settings,
+                check=check,
+                is_last=spec is line[-1],
+                streams=streams and spec is line[-1],
+            )
+            for spec in line
+        ]
 
-    def _prepared(self, request: Request, spec: AgentSpec, is_last: bool) -> Request:
+    def _prepared(self, request: Request, spec: AgentSpec, *, is_last: bool) -> Request:
         return replace(
             request,
             messages=tuple(map(self._redacted, request.messages)),
@@ -208,91 +209,6 @@ class Router:
     def _redacted(self, message: Message) -> Message:
         content, tool_calls = self.redactor.document([message.content, message.tool_calls])
         return replace(message, content=content, tool_calls=tuple(tool_calls))
-
-    def _with_retries(self, attempt: "_Attempt", calls: list[Call]) -> Generator[Piece, None, Answer]:
-        retries = 0
-        while True:
-            calls.append(call := Call(attempt.spec.name))
-            try:
-                return (yield from self._call(attempt, call))
-            except AgentError as error:
-                if not error.transient or attempt.has_spoken or retries == self._settings.retries:
-                    raise
-                backoff = min(2**retries * random.uniform(0.4, 0.6), self._settings.longest_wait)
-                if (wait := backoff if error.retry_after is None else error.retry_after) > self._settings.longest_wait:
-                    raise AgentError(f"{error} (it asks for a wait of {wait:g} s)", retry_after=wait) from error
-            retries += 1
-            sleep(wait)
-
-    def _call(self, attempt: "_Attempt", call: Call) -> Generator[Piece, None, Answer]:
-        spec, request, value = attempt.spec, attempt.request, None
-        call.transcript = {"request": dataclasses.asdict(request)}
-        with self.meter.metered(call, spec, worst_case(request), seat=attempt.seat), self._guarded(spec):
-            agent = self.agent(spec)
-            if attempt.streams and hasattr(agent, "stream"):
-                reply = yield from _relayed(agent.stream(request), attempt)
-            else:
-                reply = agent.reply(request)
-            _note(call, request, reply)
-            try:
-                value = (attempt.check or functools.partial(_has_content, is_last=attempt.is_last))(reply)
-            except ValueError as error:
-                call.mark("invalid", str(error))
-            else:
-                margin = None if attempt.is_last else margin_of(reply)
-                if margin is not None and margin < self._settings.margin:
-                    call.mark("unsure", f"its margin was {margin:.2f}")
-        if call.status == "invalid":
-            raise InvalidReply(str(call.problem))
-        return Answer(reply, spec, (), value, unsure=call.status == "unsure")
-
-    @contextlib.contextmanager
-    def _guarded(self, spec: AgentSpec) -> Iterator[None]:
-        if refusal := self._objection(spec) or self.placement.refusal(spec):
-            raise AgentError(refusal, may_be_billed=False)
-        try:
-            with exit_as_crash():
-                yield
-        except HmasError:
-            raise
-        except Exception as error:
-            raise AgentError(f"the {spec.settings.kind} kind crashed: {type(error).__name__}: {error}") from error
-
-
-@dataclass
-class _Attempt:
-    spec: AgentSpec
-    request: Request
-    check: Check | None
-    seat: str | None
-    is_last: bool
-    streams: bool
-    has_spoken: bool = False
-
-
-def _relayed(stream: Generator[Piece | Reply, None, None], attempt: _Attempt) -> Generator[Piece, None, Reply]:
-    with contextlib.closing(stream):
-        for part in stream:
-            if isinstance(part, Reply):
-                return part
-            attempt.has_spoken = True
-            yield part
-    raise AgentError("its stream ended before the reply did", transient=True)
-
-
-def _note(call: Call, request: Request, reply: Reply) -> None:
-    call.build = reply.build
-    call.transcript["reply"] = dataclasses.asdict(replace(reply, tokens=()))
-    # No request is free of input, so a count of nothing is a backend that does not count.
-    if reply.usage and reply.usage.input_tokens > 0 and reply.usage.output_tokens >= 0:
-        call.usage = reply.usage
-        if reply.usage.output_tokens > (request.max_tokens or math.inf):
-            call.problem = f"it wrote {reply.usage.output_tokens} tokens, above the cap of {request.max_tokens}"
-
-
-def _has_content(reply: Reply, *, is_last: bool) -> None:
-    if not (reply.text.strip() or reply.tool_calls or is_last):
-        raise ValueError("its reply is empty")
 
 
 def _indexed(tool_calls: Sequence[Any]) -> tuple[dict[str, Any], ...]:

@@ -17,7 +17,8 @@ from hmas.harness.agents.model import Request
 from hmas.harness.agents.probing import Capabilities, probe_all
 from hmas.harness.agents.purse import money
 from hmas.harness.agents.roster import TIER_NAMES
-from hmas.harness.agents.router import Answer, Router
+from hmas.harness.agents.router import Router
+from hmas.harness.agents.turn import Answer
 from hmas.harness.cli.columns import print_columns
 from hmas.harness.cli.output import format_options, personal_config, print_json, printable, warn
 from hmas.harness.cli.progress import progress_line

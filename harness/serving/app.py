@@ -14,7 +14,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from hmas.harness.agents.model import Piece
-from hmas.harness.agents.router import Answer
+from hmas.harness.agents.turn import Answer
 from hmas.harness.errors import HmasError
 from hmas.harness.serving.errands import Errand, Errands
 from hmas.harness.serving.guard import Guard

@@ -6,7 +6,8 @@ import threading
 import time
 
 from hmas.harness.agents.model import Piece, Unsupported
-from hmas.harness.agents.router import Answer, Router
+from hmas.harness.agents.router import Router
+from hmas.harness.agents.turn import Answer
 from hmas.harness.errors import StoreError
 from hmas.harness.serving.journal import Journal
 from hmas.harness.serving.leaving import Abandoned, LeavableRouter

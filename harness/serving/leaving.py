@@ -7,13 +7,13 @@ router waits for it at a queue, where it can be woken to settle the call at once
 import contextlib
 import queue
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from typing import Any
 
-from hmas.harness.agents.model import Agent, Piece, Reply, Request
+from hmas.harness.agents.meter import Call
+from hmas.harness.agents.model import Agent, Piece, Reply, Request, Usage
 from hmas.harness.agents.roster import AgentSpec
-from hmas.harness.agents.router import Answer, Router
+from hmas.harness.agents.router import Router
 from hmas.harness.process import INTERRUPTION
 
 Parts = Generator[Piece | Reply, None, None]
@@ -41,13 +41,12 @@ class LeavableRouter(Router):
         self._interruption.set()
         self._heard.put(Abandoned())
 
-    def agent(self, spec: AgentSpec) -> Agent:
-        return _Detached(super().agent(spec), self._from_a_thread)
-
-    def _call(self, *arguments: Any, **named: Any) -> Generator[Piece, None, Answer]:
+    @contextlib.contextmanager
+    def engaged(self, spec: AgentSpec, seat: str | None, call: Call, worst: Usage) -> Iterator[Agent]:
         if not self._is_wanted:
             raise Abandoned
-        return super()._call(*arguments, **named)
+        with super().engaged(spec, seat, call, worst) as agent:
+            yield _Detached(agent, self._from_a_thread)
 
     def _from_a_thread(self, parts: Parts) -> Parts:
         threading.Thread(target=self._listen, args=(parts,), daemon=True).start()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hmas.harness.agents.model import Piece, Reply, Usage
-from hmas.harness.agents.router import Answer
+from hmas.harness.agents.turn import Answer
 from hmas.harness.serving.reading import Order
 
 _IMPOSSIBLE = -9999.0

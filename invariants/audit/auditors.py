@@ -3,7 +3,8 @@
 from collections import Counter
 
 from hmas.harness.agents.model import AgentError, InvalidReply, Request, Unsupported
-from hmas.harness.agents.router import Answer, Router
+from hmas.harness.agents.router import Router
+from hmas.harness.agents.turn import Answer
 from hmas.invariants.audit.prompt import read_reply
 from hmas.invariants.audit.stake import Bench
 

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 import tomlkit
 
-from hmas.harness.agents import router as routing
+from hmas.harness.agents import turn
 from hmas.harness.agents.model import AgentError, InvalidReply, OverBudget, Piece, Request, split_reasoning
-from hmas.harness.agents.router import Answer, Router
+from hmas.harness.agents.router import Router
 from hmas.harness.agents.seats import roll_back, set_seat
+from hmas.harness.agents.turn import Answer
 from hmas.harness.config import config_on_disk
 from hmas.harness.errors import ConfigError, InputError
 from hmas.harness.store.store import Store
@@ -49,7 +50,7 @@ def spent(router):
 @pytest.fixture
 def waits(monkeypatch):
     waited = []
-    monkeypatch.setattr(routing, "sleep", waited.append)
+    monkeypatch.setattr(turn, "sleep", waited.append)
     return waited
 
 
