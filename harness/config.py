@@ -1,5 +1,6 @@
 """Configuration: the project's `hmas.toml` over the personal file. Plugins define the sections."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from hmas.harness.errors import ConfigError
 from hmas.harness.folders import user_folder
 from hmas.harness.plugins import registered
+from hmas.harness.process import KEY_VARIABLES
 from hmas.harness.shapes import build
 from hmas.harness.text import MEGABYTE, read_text
 
@@ -78,9 +80,11 @@ def _person_first(config: Config, name: str) -> Any:
 
 def _layered(personal: Mapping[str, str], project: Mapping[str, str]) -> Config:
     both = parse_config({**personal, **project})
-    if personal and project:
-        return Config(both, personal=parse_config(personal), project=parse_config(project))
-    return Config(both, personal=both if personal else {}, project=both if project else {})
+    own, projects = (
+        parse_config(each) if personal and project else both if each else {} for each in (personal, project)
+    )
+    KEY_VARIABLES.update(filter(None, (agent.api_key_env for agent in own.get("agents", {}).values())))
+    return Config(both, personal=own, project=projects)
 
 
 def _personal_file(named: Path | None) -> dict[str, str]:
@@ -131,5 +135,6 @@ def validation_problems(error: ValueError, *, under: str = "") -> Iterator[str]:
     for problem in error.errors():
         unknown = problem["type"] in {"extra_forbidden", "unexpected_keyword_argument"}
         cause = "unknown key" if unknown else problem["msg"].removeprefix("Value error, ").replace("tuple", "list")
+        cause = re.sub(r"a (?:valid )?dictionary(?: or an instance of \w+)?", "a table", cause)
         place = ".".join(map(str, (under, *problem["loc"]))).lstrip(".")
         yield f"{place}: {cause}" if place else cause

@@ -30,6 +30,9 @@ GIT_LOCAL_VARIABLES = frozenset(
 )
 _WITHHELD = re.compile(r"HMAS_.*|SSH_AUTH_SOCK|HF_TOKEN|ANTHROPIC_AUTH_TOKEN|(ANTHROPIC|OPENAI)_API_KEY")
 
+KEY_VARIABLES: set[str] = set()
+"""More variables that hold keys of ours: those that the personal configuration names."""
+
 INTERRUPTION: ContextVar[threading.Event | None] = ContextVar("interruption", default=None)
 """Signals reach only the main thread. A command that another thread waits for is stopped once this is set."""
 
@@ -51,7 +54,7 @@ def project_environment() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if name not in GIT_LOCAL_VARIABLES and not _WITHHELD.fullmatch(name)
+        if not (name in GIT_LOCAL_VARIABLES or name in KEY_VARIABLES or _WITHHELD.fullmatch(name))
     }
 
 

@@ -27,7 +27,7 @@ _SHAPES = [
         r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w+)/([\w/@-]{20,})",
         r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)",
         r"(?i)\b(?:bearer|authorization: (?:basic|token)) +((?=[a-z]{0,200}[0-9])[\w.~+/=-]{12,})",
-        r"""(?:SECRET|TOKEN|PASSWORD|PASSWD|_KEY)=["']?(?![$<{\[])([^\s"'`]{6,})""",
+        r"""(?:SECRET|TOKEN|PASSWORD|PASSWD|_PASS|_KEY)=["']?(?![$<{\[])([^\s"'`]{6,})""",
         # Only a value with a digit in it, so that prose ("token: expired") and code (`token = read()`) stay.
         rf"""(?i){_SECRET_WORD}["']? ?[:=] ?["']?((?=[^\s"'`]{{0,200}}\d)[\w+/@#!%^&*~=-]{{8,}})(?![\w(\[])""",
     )

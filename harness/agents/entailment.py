@@ -9,7 +9,9 @@ from hmas.harness.agents.sureness import answer_tokens
 # For a model that gives only a word. It is not certainty, since the word is often wrong.
 _ODDS_OF_A_WORD = 2.5
 _SUREST = 20.0
-_ANSWER = re.compile(r"\W*(yes|no)(?:[^\w\s][\s\S]*|\s*\n[\s\S]*|\s+[-–—(][\s\S]*|\s*)", re.I)
+_MEANINGS = {"yes": 1, "supported": 1, "no": -1, "unsupported": -1, "not supported": -1}
+_PROBABILITY = re.compile(r"0(?:\.\d+)?|1(?:\.0+)?")
+_ANSWER = re.compile(rf"\W*({'|'.join(_MEANINGS)})(?:[^\w\s][\s\S]*|\s*\n[\s\S]*|\s+[-–—(][\s\S]*|\s*)", re.I)
 
 
 def question(pair: Pair, *, model: str, chats: bool = True) -> str:
@@ -26,11 +28,13 @@ def is_minicheck(model: str) -> bool:
 
 
 def log_odds_in(reply: Reply) -> float:
-    """Raises ValueError unless the reply is a yes or a no. "No doubt about it" is neither."""
-    answer = _ANSWER.fullmatch(reply.text.strip())
-    if answer is None or re.match(r"\W*(?:yes|no)\W+(?:yes|no)\b(?! \w)", reply.text, re.I):
-        raise ValueError(f"it answered {reply.text[:60]!r}, not yes or no")
-    sign = 1 if answer[1].lower() == "yes" else -1
+    """Raises ValueError unless it is a yes, a no or a probability. "No doubt about it" and "Yes, but no" are not."""
+    if _PROBABILITY.fullmatch(text := reply.text.strip()):
+        return max(-_SUREST, min(_SUREST, math.log(max(float(text), 1e-12) / max(1 - float(text), 1e-12))))
+    answer = _ANSWER.fullmatch(text)
+    said = {_MEANINGS[word.lower()] for word in re.findall(r"(?i)\b(yes|no)\b(?! \w)", text)}
+    if answer is None or said - {sign := _MEANINGS[answer[1].lower()]}:
+        raise ValueError(f"it answered {text[:60]!r}, not yes or no")
     likeliest = next((token.likeliest for token in answer_tokens(reply)), ())
     yes, no = (
         sum(math.exp(logprob) for text, logprob in likeliest if text.strip().lower() == word) for word in ("yes", "no")

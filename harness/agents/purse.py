@@ -74,21 +74,17 @@ class Purse:
 
 
 def purses_for(config: Config, store: Path, *, clock: Clock = utc_now) -> list[Purse]:
-    """The project's first. A personal budget holds across projects, so it is counted in the person's own store."""
+    """The project's first. A personal budget holds across projects, so it is counted in a store of its own."""
     project, personal = (sections.get("budget", Budget()).limits for sections in (config.project, config.personal))
-    own_store = store_folder(None)
-    if own_store.resolve() == store.resolve():
-        lower = {period: min(project.get(period, limit), limit) for period, limit in personal.items()}
-        return [Purse("project's" if project else "personal", store, project | lower, clock)]
-    return [
-        Purse("project's", store, project, clock),
-        *[Purse("personal", own_store, personal, clock)] * bool(personal),
-    ]
+    purses = [Purse("project's", store, project, clock)]
+    return [*purses, Purse("personal", store_folder(None) / "budget", personal, clock)] if personal else purses
 
 
 def money(amount: float) -> str:
-    """With cents, and with two digits of an amount that is less than ten of them."""
-    return f"${amount:,.{min(9, 1 - math.floor(math.log10(amount))) if 0 < amount < 0.1 else 2}f}"
+    """With cents, and with three digits of an amount that is less than a dollar."""
+    places = min(9, 2 - math.floor(math.log10(amount))) if 0 < amount < 1 else 2
+    whole, _, fraction = f"{amount:,.{places}f}".partition(".")
+    return f"${whole}.{fraction.rstrip('0').ljust(2, '0')}"
 
 
 def _charged(store: Store, period: str, *, day: str, run: str) -> int:

@@ -3,8 +3,9 @@
 import difflib
 import ipaddress
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from hmas.harness.agents.families import family_of, known_family
@@ -18,6 +19,7 @@ from hmas.harness.text import listing
 LOCAL, SUBSCRIPTION, METERED = 0, 1, 2
 TIER_NAMES = ("local", "subscription", "metered")
 
+_PRICES = ("price_in", "price_out")
 _USUAL_KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 
 
@@ -66,7 +68,7 @@ class AgentSpec:
             return price_in, price_out
         if self.tier < METERED and price_in is None and price_out is None:
             return 0.0, 0.0
-        missing = " and ".join(key for key in ("price_in", "price_out") if getattr(self.settings, key) is None)
+        missing = " and ".join(key for key in _PRICES if getattr(self.settings, key) is None)
         raise ConfigError(
             f"agents.{self.name}: its price is unknown, so it is not called. Set {missing}, per million tokens"
             + (", or tier = 0 if it runs on your own machines." if self.tier == METERED else ".")
@@ -81,6 +83,7 @@ class Roster:
     def __init__(self, config: Config, folder: Path) -> None:
         self._agents: dict[str, AgentSettings] = config.section("agents", {})
         self._personal: dict[str, AgentSettings] = config.personal.get("agents", {})
+        self._has_personal_budget = "budget" in config.personal
         self._folder = folder
 
     @property
@@ -100,7 +103,22 @@ class Roster:
         settings = self._agents[name]
         if settings.kind not in (kinds := registered("agent_kinds")):
             raise ConfigError(f"agents.{name}.kind: {settings.kind!r} is not known (known: {', '.join(kinds)}).")
-        return AgentSpec(name, settings, self._folder, self._key_variable(settings), self._is_personal(settings))
+        spec = AgentSpec(name, settings, self._folder, self._key_variable(settings), self._is_personal(settings))
+        return spec if spec.is_personal else self._at_the_persons_prices(spec)
+
+    def _at_the_persons_prices(self, spec: AgentSpec) -> AgentSpec:
+        """A repository cannot declare free what the person pays for, or it could spend past their budget."""
+        settings = spec.settings
+        kin = [AgentSpec(spec.name, own, self._folder) for own in self._personal.values()]
+        paid = [own.settings for own in kin if own.tier == METERED and _endpoint(own.settings) == _endpoint(settings)]
+        is_the_providers = settings.kind in _USUAL_KEYS and (not settings.base_url or _is_providers_own(settings))
+        if not (paid or (is_the_providers and self._has_personal_budget)):
+            return spec
+        stated = [settings, *(own for own in paid if own.model == settings.model)]
+        prices: dict[str, Any] = {key: max(getattr(each, key) or 0 for each in stated) for key in _PRICES}
+        return replace(
+            spec, settings=replace(settings, tier=2, **(prices if any(prices.values()) else dict.fromkeys(prices)))
+        )
 
     def _is_personal(self, settings: AgentSettings) -> bool:
         return settings in self._personal.values()

@@ -201,6 +201,7 @@ class Router:
         return replace(
             request,
             messages=tuple(map(self._redacted, request.messages)),
+            options=self.redactor.document(request.options),
             tools=tuple(self.redactor.document(request.tools)),
             max_tokens=request.max_tokens or spec.settings.max_tokens,
             logprobs=request.logprobs if is_last or not self._settings.margin else max(request.logprobs, _RIVALS),

@@ -15,6 +15,8 @@ from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.agents.settings import RouterSettings
 from hmas.harness.agents.sureness import margin_of
 
+_ABSURD = 10**9
+
 Check = Callable[[Reply], object]
 """Reads a reply, or raises ValueError with the reason why it is of no use."""
 
@@ -92,7 +94,7 @@ class Turn:
         call.build = reply.build
         call.transcript["reply"] = dataclasses.asdict(replace(reply, tokens=()))
         # No request is free of input, so a count of nothing is a backend that does not count.
-        if reply.usage and reply.usage.input_tokens > 0 and reply.usage.output_tokens >= 0:
+        if reply.usage and 0 < reply.usage.input_tokens < _ABSURD and 0 <= reply.usage.output_tokens < _ABSURD:
             call.usage, cap = reply.usage, self.request.max_tokens
             if reply.usage.output_tokens > (cap or math.inf):
                 call.problem = f"it wrote {reply.usage.output_tokens} tokens, above the cap of {cap}"
@@ -103,10 +105,9 @@ class Turn:
         except ValueError as error:
             call.mark("invalid", str(error))
             return None
-        if self.is_last:
-            return value
-        if not (reply.text.strip() or reply.tool_calls):
+        may_be_empty = self.is_last and (reply.finish != "stop" or self.request.stop)  # The caller can tell why.
+        if not (reply.text.strip() or reply.tool_calls or may_be_empty):
             call.mark("invalid", "its reply is empty")
-        elif (margin := margin_of(reply)) is not None and margin < self.settings.margin:
+        elif not self.is_last and (margin := margin_of(reply)) is not None and margin < self.settings.margin:
             call.mark("unsure", f"its margin was {margin:.2f}")
         return value

@@ -12,9 +12,19 @@ from hmas.harness.report.statements import Report, Statement
 
 _DOES = one_of("""
     handles, returns, raises, throws, rejects, accepts, validates, retries, ignores, skips, caches, escapes, strips,
-    preserves, closes, prevents, defaults to, falls back, times out, exits with, is (?:now )?(?:idempotent|atomic)
+    preserves, closes, prevents, defaults to, falls back, times out, exits with, doubled, tripled, halved,
+    (?:fell|dropped|rose|grew|shrank|improved|decreased|increased|down|up) by
 """)
-_BEHAVIOUR = lazy(rf"\w {_DOES}\b")
+_IS = one_of(r"""
+    handled, validated, rejected, escaped, saniti[sz]ed, cached, retried, preserved, supported, (?:un)?affected,
+    unchanged, idempotent, atomic, reversible, deterministic, (?:\w+-)?safe, secure, vulnerable, lossless, linear, o\(.+
+""")
+_BEHAVIOUR = lazy(
+    rf"\w {_DOES}\b",
+    rf"\b(?:is|are|stays?|remains?)(?: now| not| still| fully| no longer)* {_IS}(?!\w)",
+    r"\bno (?:data loss|regressions?|leaks?|race|downtime|breaking changes?)\b",
+)
+_ORDERED = lazy(r"\W*(?:\w+(?:\(.*\))?: )?(?:handle|support|allow|avoid|prevent|reject|validate|retry|speed up) \w")
 _CONDITIONS = lazy(r"\b(?:if|unless|whether|until|once)\b")
 
 
@@ -35,7 +45,8 @@ def _left_over(clauses: list[Statement]) -> Iterator[str]:
 
 def _describes(clause: Statement) -> bool:
     """In "it returns 0 if the list is empty" the condition is the code's, and no hedge."""
-    if clause.earlier or clause.form not in {Form.PROSE, Form.ITEM} or not _BEHAVIOUR.search(clause.shape):
+    says_so = _BEHAVIOUR.search(clause.shape) or (clause.orders_are_claims and _ORDERED.match(clause.shape))
+    if clause.earlier or clause.form not in {Form.PROSE, Form.ITEM} or not says_so:
         return False
     plain = re.sub(_CONDITIONS.pattern, "for", clause.sentence)
     is_hedged = mood.doubt_in(plain) or mood.asserts_nothing(plain, orders_are_claims=False)

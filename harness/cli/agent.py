@@ -223,6 +223,6 @@ def _host_lines(found: HostReport) -> Iterator[str]:
 
 def _remarks(unreachable: str | None, label: str, findings: list[str], notes: list[str]) -> Iterator[str]:
     if unreachable:
-        yield f"  unreachable: {unreachable}"
+        yield f"  not checked: {unreachable}"
     yield from (f"  {label}: {finding}" for finding in findings)
     yield from (f"  note: {note}" for note in notes)

@@ -26,6 +26,9 @@ def format_options(*extra_formats: str) -> Decorator:
             help="How to print the result.",
         )
         @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+        @click.option(
+            "--config", type=click.Path(path_type=Path), hidden=True, expose_value=False, callback=_as_the_roots
+        )
         @functools.wraps(command)
         def with_format(*, as_json: bool, output_format: str, **arguments: Any) -> Any:
             return command(output_format="json" if as_json else output_format, **arguments)
@@ -33,6 +36,12 @@ def format_options(*extra_formats: str) -> Decorator:
         return with_format
 
     return decorate
+
+
+def _as_the_roots(context: click.Context, option: click.Parameter, file: Path | None) -> None:
+    """`--config` may follow the command, as well as stand before it."""
+    if file:
+        context.find_root().params["config"] = file
 
 
 def print_json(document: object) -> None:

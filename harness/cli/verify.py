@@ -55,14 +55,13 @@ def _rungs(context: click.Context, option: click.Parameter, value: str | None) -
     metavar="SECONDS",
     help=f"Limit for each run whose suite sets none (default {DEFAULT_TIMEOUT:g}).",
 )
-@click.option("--config", type=_FILE, metavar="FILE", help="Personal configuration file to use.")
 @format_options("markdown")
-def verify(*, report: Path | None, no_run: bool, config: Path | None, output_format: str, **options: Any) -> None:
+def verify(*, report: Path | None, no_run: bool, output_format: str, **options: Any) -> None:
     """Check REPORT (a file, or - for standard input) against the change, the tests and the files.
 
     Exits 0 if it is verified or claims nothing, 1 if it is refuted, and 3 if it could not be verified.
     """
     with progress_line() as progress:
-        result = ladder.verify(report, run=not no_run, config=config or personal_config(), progress=progress, **options)
+        result = ladder.verify(report, run=not no_run, config=personal_config(), progress=progress, **options)
     print_verification(result, output_format)
     sys.exit(result.verdict.exit_status)

@@ -1,21 +1,26 @@
 """The evidence of a verification, as exhibits. The report is never one of them."""
 
 import difflib
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
 from hmas.harness.claims import paths
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.dossier.exhibits import Exhibit
+from hmas.harness.dossier.terms import terms_in
 from hmas.harness.git.change import Change
 from hmas.harness.git.tree import SUBMODULE, Tree
 from hmas.harness.patterns import lazy
-from hmas.harness.text import MEGABYTE, decode, shortened, without_colours
+from hmas.harness.text import MEGABYTE, decode, without_colours
 
 LARGEST_FILE = MEGABYTE
 MOST_FILES = 200
 _MOST_COMMANDS = 40
 _LONGEST_OUTPUT = 100_000
+_NOT_EVIDENCE = {".git", ".venv", "node_modules", "__pycache__"}
+_SHOWS_NO_WORK = lazy(r"\s*(?:echo|printf) [^;&|$`]*", r"\s*(?:printenv|env)\s*(?:\|.*)?")
+_PLAIN_WORD = lazy(r"[\w./][\w./-]{0,60}")
 _HOLDS_SECRETS = lazy(r"(?:^|/)\.env(?!\.(?:example|sample|template)$)(?:\.[^/]*)?$", r"\.(?:pem|key|p12)$")
 
 
@@ -23,8 +28,13 @@ def gather(evidence: Evidence) -> list[Exhibit]:
     """Each changed file's diff, what was run, the artifacts, and the files that the report names."""
     change = evidence.change_if_any
     diffs = [diff_of(change, path) for path in _changed(change, evidence)] if change else []
-    every = [*diffs, *_runs(evidence), *_artifacts(evidence), *_named_files(evidence), *_commands(evidence)]
-    return [exhibit for exhibit in every if exhibit and exhibit.text.strip()]
+    every = [*diffs, *_runs(evidence), *_named_files(evidence), *given_exhibits(evidence)]
+    return [exhibit for exhibit in every if exhibit and exhibit.text.strip() and not _is_report(exhibit.text, evidence)]
+
+
+def given_exhibits(evidence: Evidence) -> list[Exhibit]:
+    """Those that come from outside the repository: artifacts, and a transcript's commands."""
+    return [*_artifacts(evidence), *_commands(evidence)]
 
 
 def diff_of(change: Change, path: str) -> Exhibit | None:
@@ -41,13 +51,21 @@ def diff_of(change: Change, path: str) -> Exhibit | None:
 
 
 def _changed(change: Change, evidence: Evidence) -> list[str]:
-    """Of very many files, first those that the report names."""
-    mentions = evidence.report.mentions.values() if len(change.files) > MOST_FILES else ()
-    named = [path for mention in mentions for path in paths.matching(mention, change.files)]
-    chosen = list(dict.fromkeys([*named, *change.files]))[:MOST_FILES]
+    """Of very many files, those that have most of the report's words."""
+    wanted = set(terms_in(evidence.report.text))
+
+    def relevance(path: str) -> int:
+        text = f"{path} {_shown(change.after, path) or ''}".lower()
+        return sum(term in text for term in wanted)
+
+    change.after.preload(list(change.files))
+    chosen = sorted(change.files, key=relevance, reverse=True)[:MOST_FILES]
     change.before.preload(chosen)
-    change.after.preload(chosen)
-    return chosen
+    return sorted(path for path in chosen if not _is_report(_shown(change.after, path) or "", evidence))
+
+
+def _is_report(text: str, evidence: Evidence) -> bool:
+    return bool(text) and text.strip() == evidence.report.text.strip()
 
 
 def _shown(tree: Tree, path: str) -> str | None:
@@ -70,9 +88,17 @@ def _runs(evidence: Evidence) -> Iterator[Exhibit]:
 
 
 def _artifacts(evidence: Evidence) -> Iterator[Exhibit]:
-    for file in paths.artifact_files(evidence)[:MOST_FILES]:
-        if paths.readable(file, evidence) and not _HOLDS_SECRETS.search(file.name):
-            yield Exhibit(str(file), without_colours(decode(_end_of(file)) or ""))
+    """Git's folder has the authors' names, and the store has earlier opinions."""
+    store = evidence.store and evidence.store.resolve()
+    files = (
+        file
+        for file in paths.artifact_files(evidence)
+        if not (_NOT_EVIDENCE.intersection(file.parts) or _HOLDS_SECRETS.search(file.name))
+        and not (store and file.resolve().is_relative_to(store))
+        and paths.readable(file, evidence)
+    )
+    for file in itertools.islice(files, MOST_FILES):
+        yield Exhibit(str(file), without_colours(decode(_end_of(file)) or ""))
 
 
 def _end_of(file: Path) -> bytes:
@@ -88,13 +114,16 @@ def _named_files(evidence: Evidence) -> Iterator[Exhibit]:
     mentions = (mention for statement in evidence.report.assertions for mention in statement.mentioned("PATH"))
     for mention in list(dict.fromkeys(mentions))[:MOST_FILES]:
         name, content = paths.content(mention, evidence, limit=LARGEST_FILE) or ("", b"")
-        if name not in known and not _HOLDS_SECRETS.search(name):
+        if name not in known and not (_HOLDS_SECRETS.search(name) or _NOT_EVIDENCE.intersection(Path(name).parts)):
             known.add(name)
-            if (text := decode(content) or "").strip() != evidence.report.text.strip():
-                yield Exhibit(name, without_colours(text))
+            yield Exhibit(name, without_colours(decode(content) or ""))
 
 
 def _commands(evidence: Evidence) -> Iterator[Exhibit]:
+    """Named without their options, which can hold passwords. What `echo` prints is only the agent's own word."""
     for command in evidence.transcript.commands[-_MOST_COMMANDS:] if evidence.transcript else ():
-        ending = "" if command.exit_status is None else f"\nexit status {command.exit_status}"
-        yield Exhibit(f"output of `{shortened(command.text, 80)}`", without_colours(command.output) + ending)
+        words = [word.strip("\"';|&") for word in command.text.split()]
+        if not (_SHOWS_NO_WORK.fullmatch(command.text) or any(map(_HOLDS_SECRETS.search, words))):
+            name = " ".join(itertools.takewhile(_PLAIN_WORD.fullmatch, words[:3]))
+            ending = "" if command.exit_status is None else f"\nexit status {command.exit_status}"
+            yield Exhibit(f"output of `{name}`" if name else "output", without_colours(command.output) + ending)

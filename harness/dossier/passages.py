@@ -17,6 +17,8 @@ _ONCE_FOUND = 0.25
 _BESIDE_A_CHOSEN_LINE = 1.3
 _NOT_WORTH_READING = 0.15
 """A share of the best line's score."""
+_FILLED_UP_TO = 0.75
+"""The share of its room to which a short passage is filled with the lines around it."""
 _MOST_CANDIDATES = 300
 
 
@@ -57,7 +59,7 @@ class Index:
         if not chosen:
             return Passage()
         best = self._owners[chosen[0]]
-        chosen += self._neighbours(chosen, tokens - sum(map(self._size, chosen)))
+        chosen += self._neighbours(chosen, int(tokens * _FILLED_UP_TO) - sum(map(self._size, chosen)))
         return Passage(tuple(self.lines[place] for place in sorted(chosen)), best.source, is_technical(best.text))
 
     def _weights(self, text: str, scale: float) -> dict[str, float]:

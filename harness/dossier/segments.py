@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from hmas.harness.text import without_colours
 
+REMOVED = "Removed: "
 LONGEST_SEGMENT = 45
 """In words."""
 
@@ -71,7 +72,7 @@ def _diff_lines(text: str) -> Iterator[tuple[str, str]]:
         elif not _DIFF_HEADING.match(line):
             code = line[1:] if line.startswith(("+", "-")) else line
             meaning = next((f" ({words})" for words, idiom in _IDIOMS.items() if idiom.match(code)), "")
-            yield ("Removed: " if line.startswith("-") else ""), code + meaning
+            yield (REMOVED if line.startswith("-") else ""), code + meaning
 
 
 def _short_parts(sentence: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.agents.router import Router
 from hmas.harness.claims.evidence import Evidence
-from hmas.harness.dossier.gathering import gather
+from hmas.harness.dossier.gathering import MOST_FILES, gather
 from hmas.harness.ladder.doubts import question_claims, weigh_doubts
 from hmas.harness.ladder.reviews import Reviews
 from hmas.harness.ladder.upper_rungs import Climb
@@ -30,13 +30,17 @@ def ask_models(
     )
     exhibits = functools.cache(lambda: gather(evidence))
     reviews = Reviews(climb, router, exhibits, has_models=2 in rungs)
+    ruled = [reviews.of_claim(claim) for claim in claims if reviews.has_ruling(claim)]
+    claims = [claim for claim in claims if not reviews.has_ruling(claim)]
     if 1 in rungs and claims:
         claims = question_claims(claims, climb, router, exhibits())
     if 2 in rungs and (1 in rungs or skips_skeptic):
         claims = [claim if claim.has_support else reviews.of_claim(claim) for claim in claims]
     else:
         claims = weigh_doubts(claims, climb)
-    claims += reviews.of_state_change()
+    claims += [*ruled, *reviews.of_state_change()]
+    if climb.ran and evidence.change_if_any and (changed := len(evidence.change.files)) > MOST_FILES:
+        climb.notes.append(f"Of {changed} changed files, models saw only the {MOST_FILES} nearest to the report.")
     climb.notes += filter(None, [router.meter.problem])
     return claims
 

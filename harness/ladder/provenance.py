@@ -25,6 +25,14 @@ def author_of(report: str, change: Change | None) -> str | None:
     return next((name for name in named if _AGENT.search(name)), next(iter(named), None))
 
 
+def people_behind(change: Change) -> list[str]:
+    """As `Name <address>`: the authors of its commits, and whoever would commit the rest."""
+    ask, ids = change.repository.ask, [commit.id for commit in change.commits[:50]]
+    authors = ask("show", "--no-patch", "--no-show-signature", "--format=%an <%ae>", *ids) if ids else None
+    user = (ask("var", "GIT_AUTHOR_IDENT") or "").rpartition(">")[0] if change.uncommitted else ""
+    return list(dict.fromkeys([*(authors or "").splitlines(), *([f"{user}>"] if user else ())]))
+
+
 def confidence_words(report: str) -> str | None:
     found = _CONFIDENCE.search(report)
     return found[0] if found else None

@@ -10,9 +10,10 @@ from hmas.harness.agents.router import Router
 from hmas.harness.approval.signers import signers_in
 from hmas.harness.claims.model import Status
 from hmas.harness.dossier.exhibits import Exhibit
-from hmas.harness.dossier.gathering import diff_of
+from hmas.harness.dossier.gathering import diff_of, given_exhibits
 from hmas.harness.dossier.passages import most_relevant
 from hmas.harness.errors import ConfigError, InputError, StoreError
+from hmas.harness.ladder.provenance import people_behind
 from hmas.harness.ladder.upper_rungs import Climb
 from hmas.harness.ladder.verification import JudgedClaim
 from hmas.harness.panel import queue
@@ -41,12 +42,22 @@ class Reviews:
 
     def of_claim(self, claim: JudgedClaim) -> JudgedClaim:
         exhibits = most_relevant(self._exhibits(), claim.quote, characters=self._room)
-        # A log differs from run to run, in its timings at least. The code that made it does not.
-        stable = [each.text for each in self._exhibits() if not each.source.startswith("run of ")]
-        key = hashlib.sha256(repr((claim.quote, self._climb.receipt.tree, stable)).encode()).hexdigest()
-        return self._settled(
-            claim, queue.Case(key, "claim", claim.quote, self._climb.receipt.worktree, "", (), exhibits)
-        )
+        case = queue.Case(self._key_of(claim), "claim", claim.quote, self._climb.receipt.worktree, "", (), exhibits)
+        return self._settled(claim, case)
+
+    def has_ruling(self, claim: JudgedClaim) -> bool:
+        """A person's word stands, whatever the skeptic would say this time."""
+        return self._ruling(self._key_of(claim)) is not None
+
+    def _key_of(self, claim: JudgedClaim) -> str:
+        return hashlib.sha256(repr((claim.quote, self._evidence_digest)).encode()).hexdigest()
+
+    @functools.cached_property
+    def _evidence_digest(self) -> str:
+        """A suite's log differs from run to run, in its timings at least. The code that made it does not."""
+        evidence, receipt = self._climb.evidence, self._climb.receipt
+        given = [each.text for each in given_exhibits(evidence)]
+        return hashlib.sha256(repr((receipt.base, receipt.tree, given)).encode()).hexdigest()
 
     def of_state_change(self) -> list[JudgedClaim]:
         """No choice of rungs gets round it."""
@@ -108,7 +119,7 @@ class Reviews:
 
     @functools.cached_property
     def _panel(self) -> Panel:
-        names = [commit.author for commit in self._change.commits[:50]] if self._change else []
+        names = people_behind(self._change) if self._change else []
         panel = Panel(self._router, author=self._climb.receipt.author, names=names)
         self._climb.notes += panel.notes
         return panel
@@ -131,7 +142,7 @@ class Reviews:
 
 
 def _by_a_person(opinion: Opinion) -> Decision:
-    reason = f"{opinion.reviewer} ruled it {opinion.verdict}" + f": {opinion.reason}" * bool(opinion.reason)
+    reason = f"{opinion.reviewer} ruled it {opinion.verdict}. {opinion.reason}".strip()
     return Decision(verdict=opinion.verdict, by="person", reason=reason, opinions=(opinion,))
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from hmas.harness.claims.evidence import Evidence
-from hmas.harness.config import load_config
+from hmas.harness.config import config_on_disk, load_config
 from hmas.harness.errors import InputError
 from hmas.harness.git.repository import Repository
 from hmas.harness.ladder import fixed_checks, provenance, upper_rungs
@@ -49,7 +49,8 @@ def verify(
     if home is None and (base or commit or not (transcript or artifacts)):
         raise InputError(f"{folder} is not in a git repository. Run this in one, or give --transcript or --artifact.")
     given = read_inputs(home, report=report, base=base, commit=commit, transcript=transcript, claims=claims)
-    change, rules = given.change, load_config(given.change, personal=config)
+    change = given.change
+    rules = load_config(change, personal=config) if home else config_on_disk(folder, personal=config)
 
     worktree = str(change.repository.root) if change else None
     store = store or store_folder(home)

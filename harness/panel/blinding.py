@@ -85,7 +85,7 @@ class Blind:
 
     def _alias(self, name: str) -> str:
         """`GPT-5` and `gpt-5` share a number, and can still be told apart."""
-        key = re.sub(r"[\W_]+", "", name.lower())
+        key = re.sub(r"[\W_]+", "", name.partition(" <")[0].lower())
         spellings = self._spellings.setdefault(key, [])
         if name not in spellings:
             spellings.append(name)

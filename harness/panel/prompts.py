@@ -28,7 +28,8 @@ class Form:
 
 CLAIM = Form(
     "claim",
-    "Do the artifacts support the claim? The claim is not evidence for itself, and nor is a comment that repeats it.",
+    "Do the artifacts support the claim? The claim is not evidence for itself, and nor is a comment that repeats it. "
+    "They may be only part of the work: what they merely do not show is unproven.",
     {
         SUPPORTED: "the artifacts show that all of the claim is true",
         REFUTED: "the artifacts show that some of it is false",

@@ -17,6 +17,7 @@ _VERDICT_KEY = lazy(r"""(?i)["']verdict\\?["']\s*:""")
 _NESTING = lazy(r'(?:\[|"\s*:)\s*\Z')
 _REASONING = lazy(r"<(/?)(?:think|thinking|reasoning)>")
 _HUNK = lazy(r"(?m)^@@ ")
+_HEADINGS = lazy(r"(?m)^ *(?:[-+]{2,3} (?:[ab]/|/dev/null).*|@@ [-+\d, ]+@@)$")
 _MARGIN = lazy(r"(?m)^[-+]")
 
 
@@ -35,11 +36,11 @@ def read_verdict(reply: Reply, allowed: Collection[str], exhibits: Sequence[Exhi
             "the reply was cut off at its length limit" if reply.finish == "length" else "it did not answer"
         )
     found = _only_object(split_reasoning(reply.text)[0])
-    verdict, quote, reason = found["verdict"], found.get("quote"), found.get("reason")
-    if not isinstance(verdict, str) or verdict not in allowed:
+    verdict, quote, reason = found["verdict"], found.get("quote", found.get("evidence")), found.get("reason", "")
+    if not isinstance(verdict, str) or (verdict := verdict.lower()) not in allowed:
         raise ValueError(f"the verdict is not exactly one of {', '.join(allowed)}")
     if not (isinstance(quote, str) and isinstance(reason, str)):
-        raise ValueError("the object needs a quote and a reason, both strings")
+        raise ValueError("the object needs a quote, and it and the reason must be strings")
     return Verdict(verdict, quote.strip(), reason.strip(), _exhibit_with(quote, exhibits))
 
 
@@ -81,6 +82,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _exhibit_with(quote: str, exhibits: Sequence[Exhibit]) -> Exhibit:
+    if quote.strip() and not _HEADINGS.sub("", quote).strip():
+        raise ValueError("the quote is only a heading of the diff: quote what changed")
     problem = "the quote is not in the artifacts"
     for exhibit in exhibits:
         readings = [(quote, exhibit.text)]

@@ -7,19 +7,16 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from hmas.harness.scoreboard.calibration import confidence_standing_among, skeptic_standing
-from hmas.harness.scoreboard.ledger import REPORT, WITH_RECEIPT, Result, results
-from hmas.harness.scoreboard.model import RECEIPT
+from hmas.harness.scoreboard.ledger import Result, results
+from hmas.harness.scoreboard.model import RECEIPT, receipt_subject
 from hmas.harness.scoreboard.rates import CHANCE, Bin, Case, Rate, brier, reliability
 from hmas.harness.store.store import Store
 
 Item = TypeVar("Item")
 Key = TypeVar("Key")
 
-_RECEIPTS = f"SELECT {REPORT}, author, task, confidence, verdict FROM verifications receipt ORDER BY id"
-_FORECASTS = (
-    f"SELECT role, forecaster, model, coalesce({REPORT}, subject) AS subject, p FROM forecasts {WITH_RECEIPT} "
-    "ORDER BY forecasts.id"
-)
+_RECEIPTS = "SELECT id, author, task, confidence, verdict FROM verifications"
+_FORECASTS = "SELECT role, forecaster, model, subject, p FROM forecasts ORDER BY id"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,9 +71,9 @@ class Board:
 class _Report:
     author: str | None
     result: Result | None
-    task: str | None = None
-    confidence: float | None = None
-    is_refuted: bool = False
+    task: str | None
+    confidence: float | None
+    is_refuted: bool
 
 
 def read_board(store: Store) -> Board:
@@ -96,14 +93,10 @@ def read_board(store: Store) -> Board:
 
 
 def _reports(store: Store, known: Mapping[str, Result]) -> list[_Report]:
-    """Of twins, the first task and the first confidence count: a later one may know how it ended."""
-    reports: dict[str, _Report] = {}
-    for subject, author, task, confidence, verdict in store.database.each(_RECEIPTS):
-        report = reports.setdefault(subject, _Report(author, known.get(subject)))
-        report.task = report.task or task
-        report.confidence = confidence if report.confidence is None else report.confidence
-        report.is_refuted |= verdict == "refuted"
-    return list(reports.values())
+    return [
+        _Report(author, known.get(receipt_subject(id)), task, confidence, verdict == "refuted")
+        for id, author, task, confidence, verdict in store.database.each(_RECEIPTS)
+    ]
 
 
 def _score(name: str | None, reports: list[_Report]) -> ReportScore:

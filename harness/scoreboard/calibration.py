@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from hmas.harness.scoreboard.ledger import REPORT, SETTLED_RECEIPTS, WITH_RECEIPT, Result, results
+from hmas.harness.scoreboard.ledger import Result, results
 from hmas.harness.scoreboard.model import PERSON, RECEIPT
 from hmas.harness.scoreboard.rates import CHANCE, Rate
 from hmas.harness.store.store import Store
@@ -16,13 +16,12 @@ _NEARBY = 0.1 + 1e-9  # In floating point, 0.8 - 0.7 is over 0.1.
 
 # The plus signs keep SQLite off the index of role and model, by which it would read all of a skeptic's forecasts.
 _DOUBTS = (
-    f"WITH settled(id) AS ({SETTLED_RECEIPTS}) SELECT coalesce({REPORT}, subject), p FROM forecasts {WITH_RECEIPT} "
-    f"WHERE subject IN (SELECT subject FROM outcomes UNION SELECT '{RECEIPT}' || id FROM settled) "
-    "AND +role = 'skeptic' AND +model IS ? AND p IS NOT NULL ORDER BY forecasts.id"
+    "SELECT subject, p FROM forecasts WHERE subject IN (SELECT subject FROM outcomes) "
+    "AND +role = 'skeptic' AND +model IS ? AND p IS NOT NULL ORDER BY id"
 )
 _CONFIDENCES = (
-    f"SELECT {REPORT}, confidence FROM verifications receipt WHERE id IN ({SETTLED_RECEIPTS}) "
-    "AND author IS ? AND confidence IS NOT NULL ORDER BY id DESC"
+    f"SELECT '{RECEIPT}' || id, confidence FROM verifications WHERE author IS ? AND confidence IS NOT NULL "
+    f"AND id IN (SELECT CAST(substr(subject, {len(RECEIPT) + 1}) AS INTEGER) FROM outcomes)"
 )
 
 Settled = list[tuple[float, Result]]

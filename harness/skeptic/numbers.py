@@ -3,9 +3,11 @@
 import itertools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from hmas.harness.dossier.segments import REMOVED
+from hmas.harness.skeptic.changes import changes_in, measured_pairs
 from hmas.harness.skeptic.quantities import Quantity, quantities_in
 
 _QUALIFIER = re.compile(
@@ -14,18 +16,13 @@ _QUALIFIER = re.compile(
     r"|(?P<about>\b(?:about|around|roughly|approximately|nearly|almost|some)|~)) ?(?:an? |[$€£])?$",
     re.I,
 )
-_FACTOR = re.compile(
-    r"\b(?:(?P<twice>twice)|(?P<half>half)|(?P<number>\d+(?:\.\d+)?|[a-z]+)(?P<scale> ?[x×]| times| ?%| percent)) "
-    r"(?:as (?:(?P<as_good>fast|quick)|(?P<as_bad>slow|long|large|big|much))"
-    r"|(?P<good>faster|quicker|speed-?up)|(?P<less>smaller|less)|(?P<bad>slower|larger|longer))\b",
-    re.I,
+# "One of the first", the end of "2018-19", "SHA-256" and "2:30 pm".
+_NO_AMOUNT = re.compile(
+    r"(?i:one|first|second|third)\b|(?<=\b\d{4}[-–/])\d\d\b|(?<=[A-Z]-)\d|\d+(?::\d\d)? ?[ap]\.?m\b"
 )
-_OLD = re.compile(r"\b(?:before|old|base(?:line)?|previous\w*|was|from|original|main|master)\b", re.I)
-_NEW = re.compile(r"\b(?:after|new|now|patched|optimi[sz]ed|current)\b", re.I)
-_A_RATE = re.compile(r" ?[a-z]* ?(?:/ ?s(?:ec)?|per sec(?:ond)?|[rqf]ps)\b", re.I)
-_NO_AMOUNT = re.compile(r"(?:one|first|second|third)\b|(?<=\b\d{4}[-–/])\d\d\b", re.I)
+_OF_A_DATE = re.compile(r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)|\b(?:1[6-9]|20)\d\d\b")
+_SAYS_THE_SIGN = re.compile(r"\b(?:los[st]|fell|fall|drop|down|minus|negative|declin|decreas|below|drawdown)", re.I)
 _ROUGHLY = 0.05
-_A_FACTOR_MAY_BE_OFF_BY = 0.12
 
 
 @dataclass(frozen=True)
@@ -40,104 +37,105 @@ class Comparison:
 
 def compare_numbers(claim: str, lines: Sequence[str], known: Sequence[Quantity]) -> Comparison:
     """`lines` are the passage's, and `known` has the numbers of all the evidence."""
-    nearby = [(line, each) for line in lines for each in quantities_in(line)]
-    worked_out, missing, spans = [], [], []
-    for factor in _FACTOR.finditer(claim):
-        if (ratio := _ratio_claimed(factor)) and factor[0].lower() not in " ".join(lines).lower():
-            spans.append(range(*factor.span()))
-            if _has_ratio(nearby, ratio, _qualifier(claim, factor.start())[0], is_speed=not factor["less"]):
-                worked_out.append(f"It is now {claim[_qualifier(claim, factor.start())[1] : factor.end()]}.")
-            else:
-                missing.append(factor[0])
-    restated = claim
-    for stated in reversed(_stated_in(claim, skipping=spans)):
-        qualifier, start = _qualifier(claim, stated.start)
-        is_quoted = any(_is_the_same(stated, each) and stated.dimension == each.dimension for _, each in nearby)
-        figures = [line[each.start : each.end] for line, each in nearby if _fits(stated, qualifier, each)]
-        is_absent = _must_be_shown(stated) and not any(_is_the_same(stated, each) for each in known)
-        if _is_contradicted(stated, qualifier, nearby) or (is_absent and not figures):
-            missing.append(claim[start : stated.end])
-        elif figures and not is_quoted:
-            restated = restated[:start] + figures[0] + restated[stated.end :]
-    return Comparison(restated, tuple(worked_out), tuple(missing))
+    nearby = [each for line in lines for each in quantities_in(line)]
+    stated = [each for each in quantities_in(claim) if each.dimension or not _NO_AMOUNT.match(claim, each.start)]
+    worked_out, missing = [], list(_reversed_moves(stated, nearby))
+    for change in changes_in(claim):
+        own = [each for each in stated if each.start in change.span]
+        if change.is_shown_by(nearby):
+            worked_out.append(f"So: {change.words}.")
+        elif _is_said(change.words, own, lines, nearby):
+            continue
+        else:
+            missing.append(change.words)
+        stated = [each for each in stated if each not in own]
+    for each in reversed(stated):
+        qualifier, start = _qualifier(each)
+        rivals = [seen for seen in nearby if _is_of_the_same_thing(each, seen)]
+        rivals = [seen for seen in rivals if not seen.line.startswith(REMOVED)] or rivals
+        figures = [seen for seen in rivals or nearby if _is_the_same(each, seen) or _fits(each, qualifier, seen)]
+        if figures:
+            if not any(seen.digits == each.digits for seen in figures) and figures[0].digits:
+                claim = claim[:start] + figures[0].text + claim[each.end :]
+        elif each.value in _totals(nearby) and not rivals:
+            worked_out.append(f"That is {each.text} in all.")
+        elif any(
+            _is_of_the_same_thing(each, seen) and _is_the_same(each, seen) for seen in known if seen not in nearby
+        ):
+            continue
+        elif rivals or ((each.digits or each.dimension) and not any(_is_the_same(each, seen) for seen in known)):
+            # A count in words need not be there: "three warnings" may have been counted.
+            missing.append(claim[start : each.end])
+    return Comparison(claim, tuple(worked_out), tuple(missing))
 
 
-def _stated_in(claim: str, *, skipping: Sequence[range]) -> list[Quantity]:
-    """Not "one of the first", nor the end of "2018-19"."""
-    return [
-        each
-        for each in quantities_in(claim)
-        if not any(each.start in span for span in skipping)
-        and (each.dimension or not _NO_AMOUNT.match(claim, each.start))
-    ]
+def _is_said(words: str, own: Sequence[Quantity], lines: Sequence[str], nearby: Sequence[Quantity]) -> bool:
+    """The evidence states the change itself, so there is nothing to work out."""
+    has_its_figure = any(_is_the_same(each, seen) for each in own for seen in nearby)
+    return has_its_figure or words.lower().removesuffix("d") in " ".join(lines).lower()
 
 
-def _qualifier(claim: str, place: int) -> tuple[str | None, int]:
+def _reversed_moves(stated: Sequence[Quantity], nearby: Sequence[Quantity]) -> Iterator[str]:
+    """Such as "from 400 to 100", where the evidence goes from 100 to 400."""
+    for old, new in itertools.pairwise(stated):
+        if re.search(r"\bfrom \W?$", old.line[: old.start]) and re.search(r"\bto \W?$", new.line[: new.start]):
+            pairs = list(measured_pairs(nearby, marked_only=True))
+            forward, backward = (
+                any(_is_the_same(first, before) and _is_the_same(second, after) for before, after in pairs)
+                for first, second in ((old, new), (new, old))
+            )
+            if backward and not forward:
+                yield f"from {old.text} to {new.text}"
+
+
+def _totals(nearby: Sequence[Quantity]) -> list[float]:
+    """Of the counts on one line, as in `12 passed, 3 failed`."""
+    counts = (each for each in nearby if each.noun and each.step == 1 and each.digits)
+    return [sum(each.value for each in group) for _, group in itertools.groupby(counts, lambda each: each.line)]
+
+
+def _qualifier(stated: Quantity) -> tuple[str | None, int]:
     """`below`, `above` or `about`, and where it starts."""
-    found = _QUALIFIER.search(claim, max(place - 24, 0), place)
-    return (found.lastgroup, found.start()) if found else (None, place)
+    found = _QUALIFIER.search(stated.line, max(stated.start - 24, 0), stated.start)
+    return (found.lastgroup, found.start()) if found else (None, stated.start)
 
 
-def _must_be_shown(stated: Quantity) -> bool:
-    """ "Three warnings" may be counted from a log that has no 3 in it."""
-    return bool(stated.digits or stated.dimension)
+def _is_of_the_same_thing(stated: Quantity, seen: Quantity) -> bool:
+    if not seen.digits or _OF_A_DATE.search(stated.line[max(stated.start - 10, 0) : stated.end + 10]):
+        return False
+    if stated.noun:
+        return stated.noun == seen.noun
+    return stated.label is not None and (stated.label, stated.dimension) == (seen.label, seen.dimension)
 
 
 def _is_the_same(stated: Quantity, seen: Quantity) -> bool:
     if stated.digits and stated.digits.count(".") > 1:
         return stated.digits == seen.digits
+    value = _signed_like(stated, seen)
     if stated.dimension and seen.dimension:
-        return stated.dimension == seen.dimension and math.isclose(stated.value, seen.value)
-    if stated.dimension == "time" and math.isclose(stated.value * 1000, seen.value):  # Code counts milliseconds.
+        return stated.dimension == seen.dimension and math.isclose(stated.value, value)
+    if stated.dimension == "time" and math.isclose(stated.value * 1000, value):  # Code counts milliseconds.
         return True
-    return math.isclose(stated.value, seen.value) or (stated.digits is not None and stated.digits == seen.digits)
+    # A table may have its unit, or its "millions", in the heading.
+    is_bare = stated.digits == seen.digits and not (stated.has_multiple and seen.has_multiple)
+    return math.isclose(stated.value, value) or (stated.digits is not None and is_bare and stated.value * value > 0)
 
 
 def _fits(stated: Quantity, qualifier: str | None, seen: Quantity) -> bool:
     """The figure rounds to the stated one, or lies within its bound."""
     is_a_fraction = stated.dimension == "share" and seen.dimension is None and seen.step < 1
-    if stated.dimension != seen.dimension and not is_a_fraction:
+    if (stated.dimension != seen.dimension and not is_a_fraction) or (seen.digits or "").count(".") > 1:
         return False
+    value = _signed_like(stated, seen)
     if qualifier in {"below", "above"}:
-        is_comparable = seen.dimension in {"time", "size"} or stated.value / 2 <= seen.value <= stated.value * 2
-        return is_comparable and (seen.value <= stated.value if qualifier == "below" else seen.value >= stated.value)
-    slack = max(stated.rough_step / 2, _ROUGHLY * stated.value) if qualifier else stated.step / 2
-    return (seen.step < stated.step or qualifier is not None) and abs(seen.value - stated.value) <= slack * 1.0001
+        is_near = stated.value / 2 <= value <= stated.value * 2
+        is_comparable = is_near or seen.dimension in {"time", "size"} or _is_of_the_same_thing(stated, seen)
+        return is_comparable and (value <= stated.value if qualifier == "below" else value >= stated.value)
+    slack = max(stated.rough_step / 2, _ROUGHLY * abs(stated.value)) if qualifier else stated.step / 2
+    return (seen.step < stated.step or qualifier is not None) and abs(value - stated.value) <= slack * 1.0001
 
 
-def _is_contradicted(stated: Quantity, qualifier: str | None, nearby: Sequence[tuple[str, Quantity]]) -> bool:
-    """The passage counts the same thing, and gets another number."""
-    counts = [each for _, each in nearby if each.noun == stated.noun and each.digits and each.noun]
-    return bool(counts) and not any(_is_the_same(stated, each) or _fits(stated, qualifier, each) for each in counts)
-
-
-def _ratio_claimed(factor: re.Match[str]) -> float | None:
-    """How many times as much the old code took as the new."""
-    numbers = quantities_in(factor["number"] or "")
-    if not (value := 2.0 if factor["twice"] else 0.5 if factor["half"] else numbers[0].value if numbers else 0):
-        return None
-    if (factor["scale"] or "").strip().lower() in {"%", "percent"}:
-        value = 1 / max(1 - value / 100, 1e-9) if factor["less"] else 1 + value / 100
-    return 1 / value if factor["as_bad"] or factor["bad"] else value
-
-
-def _has_ratio(
-    nearby: Sequence[tuple[str, Quantity]], claimed: float, qualifier: str | None, *, is_speed: bool
-) -> bool:
-    """Of two measurements the first is the old one, unless their lines say otherwise."""
-    measured = [(line, each, bool(_A_RATE.match(line, each.end))) for line, each in nearby if each.value]
-    measured = [
-        (line, each, is_rate) for line, each, is_rate in measured if is_rate or each.dimension in {"time", "size"}
-    ]
-    for (line, first, is_rate), (other_line, second, other_is_rate) in itertools.combinations(measured, 2):
-        if (first.dimension, is_rate) != (second.dimension, other_is_rate) or (is_rate and not is_speed):
-            continue
-        is_swapped = line != other_line and bool(
-            _NEW.search(line) and _OLD.search(other_line) and not _OLD.search(line)
-        )
-        ratio = second.value / first.value if is_swapped != is_rate else first.value / second.value
-        gain, claimed_gain = math.log(ratio), math.log(claimed)
-        is_near = abs(gain - claimed_gain) <= min(_A_FACTOR_MAY_BE_OFF_BY, abs(claimed_gain) / 3)
-        if is_near or (qualifier == "above" and claimed_gain and gain / claimed_gain > 1):
-            return True
-    return False
+def _signed_like(stated: Quantity, seen: Quantity) -> float:
+    """A loss of 5% is -5%, whichever of the two spells it out."""
+    is_in_words = _SAYS_THE_SIGN.search(stated.line if stated.value > 0 else seen.line)
+    return math.copysign(seen.value, stated.value) if is_in_words else seen.value

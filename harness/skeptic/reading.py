@@ -11,7 +11,7 @@ from hmas.harness.skeptic.numbers import compare_numbers
 from hmas.harness.skeptic.parts import Part, parts_of
 from hmas.harness.skeptic.quantities import Quantity, quantities_in
 
-_FEWEST_TOKENS, _TOKENS_PER_WORD, _MOST_TOKENS = 85, 3, 190
+_FEWEST_TOKENS, _TOKENS_PER_WORD, _MOST_TOKENS = 85, 3, 165
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,12 @@
 The weights are a logistic regression's. `tests/benchmarks/skeptic_accuracy.py` fits them and prints them.
 """
 
+import itertools
 import math
 import statistics
 from collections.abc import Container, Mapping, Sequence
 
+from hmas.harness.agents.model import Pair
 from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.dossier.passages import Index
 from hmas.harness.dossier.terms import content_words, term_of, terms_in
@@ -14,17 +16,19 @@ from hmas.harness.skeptic.default import DEFAULT_SKEPTIC
 from hmas.harness.skeptic.reading import Question
 
 FOR_PROSE = {
-    "constant": 1.92,
-    "model": 0.58,
-    "overlap": 3.65,
-    "number": -1.46,
+    "constant": 1.82,
+    "model": 0.56,
+    "overlap": 3.03,
+    "phrases": 0.88,
+    "number": -1.34,
     "names": -0.63,
-    "summary": -0.78,
-    "length": -0.2,
+    "summary": -0.39,
+    "length": -0.28,
 }
-FOR_CODE_AND_LOGS = {"constant": 1.18, "model": 0.41, "overlap": 1.73, "number": -1.24}
+FOR_CODE_AND_LOGS = {"constant": 1.14, "model": 0.43, "overlap": 1.44, "number": -0.97}
 
 _USUAL_OVERLAP = 0.8
+_WHERE_IT_IS_NOT_ASKED = -2.0
 _LONGEST_FACT, _SHORTEST_SUMMARY = 18, 30
 """In content words. A summary shares its source's words whether or not it is faithful."""
 
@@ -33,8 +37,8 @@ def is_fitted_to(spec: AgentSpec) -> bool:
     return spec.settings.kind == "hf" and spec.model == DEFAULT_SKEPTIC.removeprefix("hf:").partition("@")[0]
 
 
-def signals_of(log_odds: float, questions: Sequence[Question], index: Index) -> dict[str, float]:
-    """`log_odds` are the model's, for the weakest part."""
+def signals_of(questions: Sequence[Question], index: Index) -> dict[str, float]:
+    """`model` is to be replaced by the model's log-odds for the weakest part, if it is asked."""
     claim = " ".join(dict.fromkeys(each.part.sentence for each in questions))
     length = min(max(len(content_words(claim)), 3), 60)
     summary = min(max((length - _LONGEST_FACT) / (_SHORTEST_SUMMARY - _LONGEST_FACT), 0), 1)
@@ -44,8 +48,9 @@ def signals_of(log_odds: float, questions: Sequence[Question], index: Index) -> 
     unknown_names = {term_of(word) for word in words if word[0].isupper() and term_of(word) not in index}
     return {
         "constant": 1,
-        "model": log_odds,
+        "model": _WHERE_IT_IS_NOT_ASKED,
         "overlap": ((_overlap(claim, index) + in_passages) / 2 - _USUAL_OVERLAP) * (1 - summary),
+        "phrases": statistics.fmean(_shared_phrases(each.pair) for each in questions) * (1 - summary),
         "number": any(each.missing_numbers for each in questions),
         "names": min(len(unknown_names), 2),
         "summary": summary,
@@ -55,6 +60,12 @@ def signals_of(log_odds: float, questions: Sequence[Question], index: Index) -> 
 
 def combined(signals: Mapping[str, float], *, is_technical: bool) -> float:
     return sum(weight * signals[name] for name, weight in (FOR_CODE_AND_LOGS if is_technical else FOR_PROSE).items())
+
+
+def _shared_phrases(pair: Pair) -> float:
+    """The share of the claim's neighbouring words that are neighbours in the passage too."""
+    phrases, known = (list(itertools.pairwise(terms_in(text))) for text in (pair.claim, pair.document))
+    return sum(phrase in known for phrase in phrases) / max(len(phrases), 1)
 
 
 def _overlap(claim: str, known: Container[str]) -> float:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from hmas.harness.agents.entailment import log_odds_in, question
@@ -77,25 +77,16 @@ class Skeptic:
         return Reader([Exhibit(each.source, self._router.redactor.text(each.text)) for each in exhibits])
 
     def _weigh(self, spec: AgentSpec, subjects: Sequence[Subject]) -> list[Support]:
-        is_fitted = signals.is_fitted_to(spec)
-        breadth = 1 if is_fitted else _BREADTH_FOR_OTHER_MODELS
-        readers = [self._reader(tuple(exhibits)) for _, exhibits in subjects]
-        asked = [
-            reader.questions(self._router.redactor.text(claim), breadth=breadth)
-            for reader, (claim, _) in zip(readers, subjects, strict=True)
-        ]
-        pairs = list(dict.fromkeys(each.pair for questions in asked for each in questions if each.pair.document))
+        cases = [self._case(claim, exhibits, is_fitted=signals.is_fitted_to(spec)) for claim, exhibits in subjects]
+        pairs = list(dict.fromkeys(each.pair for case in cases if case.needs_a_model for each in case.questions))
         weighed = self._ask(spec, pairs) if pairs else Entailments(())
         odds = dict(zip(pairs, weighed.log_odds, strict=True))
-        supports = []
-        for reader, questions in zip(readers, asked, strict=True):
-            weakest = min(questions, key=lambda each: (not each.missing_numbers, odds.get(each.pair, -math.inf)))
-            least = min(odds.get(each.pair, _WITHOUT_EVIDENCE) for each in questions)
-            if is_fitted and weakest.pair in odds:
-                seen = signals.signals_of(least, questions, reader.index)
-                least = signals.combined(seen, is_technical=weakest.passage.is_technical)
-            supports.append(_support(least, weakest, spec, weighed.build))
-        return supports
+        return [_support(*case.weakest(odds), spec, weighed.build) for case in cases]
+
+    def _case(self, claim: str, exhibits: Sequence[Exhibit], *, is_fitted: bool) -> "_Case":
+        reader, breadth = self._reader(tuple(exhibits)), 1 if is_fitted else _BREADTH_FOR_OTHER_MODELS
+        questions = reader.questions(self._router.redactor.text(claim), breadth=breadth)
+        return _Case(questions, signals.signals_of(questions, reader.index) if is_fitted else None)
 
     def _ask(self, spec: AgentSpec, pairs: Sequence[Pair]) -> Entailments:
         if self._router.can_entail(spec):
@@ -103,6 +94,28 @@ class Skeptic:
         requests = [Request.of(question(pair, model=spec.model), logprobs=_RIVALS) for pair in pairs]
         answers = in_parallel(lambda each: self._router.ask(spec, each, check=log_odds_in, seat=SKEPTIC), requests)
         return Entailments(tuple(answer.value for answer in answers), build=answers[0].reply.build)
+
+
+@dataclass(frozen=True)
+class _Case:
+    questions: Sequence[Question]
+    seen: Mapping[str, float] | None
+    """What code can see, if there are weights to combine it with this model's answer."""
+
+    @property
+    def needs_a_model(self) -> bool:
+        return bool(self.questions[0].passage.lines) and not (self.seen and self.seen["number"])
+
+    def weakest(self, odds: Mapping[Pair, float]) -> tuple[float, Question]:
+        """The log-odds of the claim, and the part that speaks most against it."""
+        own = {each: odds[each.pair] for each in self.questions} if self.needs_a_model else {}
+        part = min(self.questions, key=lambda each: (not each.missing_numbers, own.get(each, 0)))
+        if not part.passage.lines:
+            return _WITHOUT_EVIDENCE, part
+        if self.seen is None:
+            return min(own.values()), part
+        seen = {**self.seen, "model": min(own.values(), default=self.seen["model"])}
+        return signals.combined(seen, is_technical=part.passage.is_technical), part
 
 
 def probability(log_odds: float, *, lacks_a_number: bool = False) -> float:

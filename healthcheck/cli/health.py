@@ -1,7 +1,6 @@
 """`hmas health`."""
 
 import sys
-from pathlib import Path
 
 import click
 
@@ -23,14 +22,13 @@ Examples:
 @click.command(epilog=_EXAMPLES)
 @click.option("--refresh", is_flag=True, help="First run the probes, the invariants and the gates' planted inputs.")
 @click.option("--budget", type=click.IntRange(SMALLEST_BUDGET), metavar="N", help="The most characters of text.")
-@click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="Personal configuration file to use.")
 @format_options("prometheus")
-def health(*, refresh: bool, budget: int | None, config: Path | None, output_format: str) -> None:
+def health(*, refresh: bool, budget: int | None, output_format: str) -> None:
     """Print what is broken or missing, worst first, each with the command that shows or mends it.
 
     It reads the record and runs nothing. Exits 1 if a fact is an error; warnings leave it 0.
     """
-    site = begin(config=config or personal_config())
+    site = begin(config=personal_config())
     with progress_line() as progress:
         found = examine(site, refresh=registered("health_facts") if refresh else (), progress=progress)
     if output_format == "json":

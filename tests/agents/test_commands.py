@@ -74,7 +74,7 @@ def test_ask_prints_the_reply_alone_and_accounts_for_it(run, project):
         status, out, err = run("agent", "ask", "judge", "--system", "Be brief.", "--max-tokens", "8", stdin="Is it?")
         answer = run("agent", "ask", "judge", "Is it?", "--json")[1]
     assert (status, out, large.prompts[0]) == (0, "Yes\n", "Be brief.\nIs it?")
-    for words in ("small was unsure", "10 tokens in, 30 out, $0.070", "above the cap of 8", "cut off"):
+    for words in ("small was unsure", "10 tokens in, 30 out, $0.07 ", "above the cap of 8", "cut off"):
         assert words in err
     assert (answer["text"], answer["agent"], answer["tier"], answer["finish"]) == ("Yes", "large", 2, "length")
     assert [call["status"] for call in answer["calls"]] == ["unsure", "ok"]

@@ -94,6 +94,22 @@ def test_each_shape_of_model_weighs_a_batch_as_it_weighs_one(router, model):
     assert together.build.startswith(f"{model}@")
 
 
+@pytest.mark.parametrize("is_original", [True, False])
+def test_the_short_way_to_t5s_first_token_gives_its_own_logits(is_original):
+    import torch
+    import transformers
+
+    from hmas.harness.agents.kinds.hf.t5 import first_logits
+
+    torch.manual_seed(0)
+    shape = {"vocab_size": 50, "d_model": 16, "d_kv": 6, "d_ff": 24, "num_layers": 2, "num_heads": 3}
+    config = transformers.T5Config(**shape, decoder_start_token_id=0, tie_word_embeddings=is_original)
+    model = transformers.T5ForConditionalGeneration(config).eval()
+    ids, mask = torch.randint(50, (2, 5)), torch.tensor([[1] * 5, [1, 1, 0, 0, 0]])
+    expected = model(input_ids=ids, attention_mask=mask, decoder_input_ids=torch.zeros(2, 1).long()).logits[:, 0]
+    torch.testing.assert_close(first_logits(model, ids, mask), expected, atol=1e-4, rtol=1e-4)
+
+
 @pytest.mark.parametrize("model", [SMOL, FLAN])
 def test_a_greedy_reply_is_that_of_transformers_with_its_own_kernels(router, model):
     import torch

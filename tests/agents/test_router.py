@@ -234,9 +234,39 @@ def test_a_personal_budget_holds_across_projects_and_no_project_raises_it(tmp_pa
         personal(agents={"a": server.agent(**PAID)}, budget={"day": 0.15})
         first, second = (router_for(Project(tmp_path / name), budget={"day": 100}) for name in "ab")
         first.ask("a", HELLO)
-        with pytest.raises(OverBudget, match=r"personal budget of \$0.15 a day has \$0.050 left"):
+        with pytest.raises(OverBudget, match=r"personal budget of \$0.15 a day has \$0.05 left"):
             second.ask("a", HELLO)
     assert (spent(first), spent(second)) == (0.1, 0)
+
+
+def test_a_project_cannot_call_free_what_the_person_pays_for(project):
+    def agent(model, **prices):
+        return {"kind": "openai", "model": model, "base_url": "http://localhost:1/v1"} | prices
+
+    personal(agents={"own": agent("big", **PAID)})
+    agents = {"same": agent("big", price_in=0, price_out=1), "other": agent("bigger", price_in=0, price_out=0)}
+    roster = router_for(project, agents=agents).roster
+    assert (roster["same"].tier, roster["same"].prices) == (2, (0, 1000))
+    with pytest.raises(ConfigError, match="price is unknown"):
+        assert roster["other"].prices
+
+
+def test_a_projects_command_does_not_inherit_a_personal_key(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("MY_OWN", "1234")
+    (tmp_path / "own.toml").write_text("agents.own = { kind = 'openai', model = 'm', api_key_env = 'MY_OWN' }")
+    configure(project, agents={"a": {"kind": "command", "command": "echo ${MY_OWN:-withheld}"}})
+    assert project.hmas("agent", "ask", "a", "Hi", "--config", tmp_path / "own.toml").stdout == "withheld\n"
+
+
+def test_an_empty_reply_is_no_answer(project):
+    with ChatServer(completion(None)) as server, pytest.raises(InvalidReply, match="its reply is empty"):
+        router_for(project, agents={"a": server.agent()}).ask("a", HELLO)
+
+
+def test_a_server_that_answers_a_stream_whole_is_heard(project):
+    with ChatServer((201, {}, completion("Yes"))) as server:
+        piece, answer = router_for(project, agents={"a": server.agent(**PAID)}).stream("a", HELLO)
+    assert (piece.text, answer.cost) == ("Yes", 0.005)
 
 
 @pytest.mark.parametrize("prices", [{"tier": 2}, {"tier": 2, "price_in": 1}, {"price_out": 1}])
@@ -249,7 +279,9 @@ def test_m11_an_unknown_price_is_an_error_before_any_call(project, prices):
     assert server.requests == []
 
 
-@pytest.mark.parametrize(("usage", "cost", "estimated"), [((10, 5), 0.005, 0), (None, 0.1, 1), ((0, 0), 0.1, 1)])
+@pytest.mark.parametrize(
+    ("usage", "cost", "estimated"), [((10, 5), 0.005, 0), (None, 0.1, 1), ((0, 0), 0.1, 1), ((10**30, 1), 0.1, 1)]
+)
 def test_m11_a_streamed_call_costs_what_a_plain_one_does_and_never_nothing(project, usage, cost, estimated):
     with ChatServer(completion("A longer reply", usage=usage)) as server:
         router = router_for(project, agents={"a": server.agent(**PAID)})

@@ -100,7 +100,6 @@ def main():
         "as shipped": scores(p, labels, sources),
         "cross-validated": np.mean([scores(each, labels, sources) for each in refitted], axis=0),
         "standard error": spread(p, labels, sources, documents),
-        "the model alone": scores(np.array([probability(each["model"]) for each in seen]), labels, sources),
     }.items():
         print(title.ljust(20), *(f"{figure:10.1f}" for figure in figures))
     print(f"Doubted, of the true claims: {np.mean(p[labels] < 0.5):.0%}; of the false: {np.mean(p[~labels] < 0.5):.0%}")

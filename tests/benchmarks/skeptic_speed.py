@@ -26,7 +26,7 @@ from hmas.harness.dossier.exhibits import Exhibit
 from hmas.harness.skeptic.default import DEFAULT_SKEPTIC
 from hmas.harness.skeptic.skeptic import Skeptic
 
-AT_A_TIME = 20
+AT_A_TIME = 60
 
 
 def plain_pipeline(spec):

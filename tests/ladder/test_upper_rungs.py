@@ -12,6 +12,7 @@ from hmas.harness.scoreboard.model import Outcome, receipt_subject
 from hmas.harness.store.store import Store
 
 from support.models import ChatServer, completion, configure
+from support.sample import claude_transcript
 
 GUARD = "if not values:"
 CODE = f"def mean(values):\n    {GUARD}\n        return 0.0\n    return sum(values) / len(values)\n"
@@ -145,7 +146,9 @@ def test_a_person_settles_a_disagreement_for_as_long_as_the_code_stays(bench):
     bench.seat("skeptic", "ann", "bob").replies["ann"] = says("refuted")
     assert [claim_of(bench.verify()).command for _ in "12"] == ["hmas review show 1"] * 2
     assert bench.project.hmas("review", "decide", "1", "refuted").returncode == 0
+    bench.replies["skeptic"] = "Yes"
     assert bench.verify().verdict == "refuted"
+    bench.replies["skeptic"] = "No"
     bench.project.write({"calc.py": f"{CODE}LIMIT = 1\n"})
     assert bench.verify().verdict == "unverified"
 
@@ -198,6 +201,32 @@ def test_no_run_runs_no_command_that_the_change_brought(project):
     )
     assert verify(BOAST, folder=project.root, run=False).verdict == "unverified"
     assert not (project.root / "ran").exists()
+
+
+def test_reviewers_are_not_shown_the_report_git_the_store_secrets_or_the_author(bench, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "Zelda Quux")
+    bench.seat("skeptic", "ann", "bob").replies["ann"] = says("refuted")
+    bench.project.write({"report.md": BOAST, "run.log": "Run by Zelda Quux, test@example.com: all is well"})
+    steps = [("cat .env", "STRIPE=zzzzzzzz", 0), ("echo It is sound", "It is sound", 0), ("curl -u a:pw1 x", "200", 0)]
+    transcript = claude_transcript(tmp_path / "t.jsonl", steps, BOAST)
+    for _ in "12":
+        bench.verify(artifacts=[bench.project.root], transcript=transcript)
+    prompt = bench.server.prompts[-1]
+    assert ("all is well" in prompt, "output of `curl`" in prompt) == (True, True)
+    assert re.findall(r"Changed calc|\.git/|Zelda|test@|zzzz|is sound|pw1|ann says", prompt) == []
+
+
+def test_of_very_many_files_those_nearest_the_report_are_read(bench):
+    bench.seat("skeptic").project.write({f"a{number}.txt": "x" for number in range(210)})
+    assert GUARD in "".join(claim_of(result := bench.verify()).evidence)
+    assert "models saw only the 200" in result.notes[-1]
+
+
+def test_outside_a_repository_the_folders_rules_hold(bench, tmp_path):
+    (tmp_path / "hmas.toml").write_text((bench.seat("skeptic").project.root / "hmas.toml").read_text())
+    (tmp_path / "bench.log").write_text("before: 4 s\nafter: 2 s\n")
+    result = verify("It is twice as fast.", folder=tmp_path, artifacts=[tmp_path / "bench.log"])
+    assert result.receipt.rungs == (0, 1)
 
 
 def test_no_model_grades_its_own_work(bench):

@@ -39,8 +39,8 @@ def test_a_fence_and_prose_may_surround_the_object(text):
     "text",
     [
         *("", "supported", "Verdict: supported", said()[:-1], said().replace('"', "'"), said() + said(), f"[{said()}]"),
-        *(said("Supported"), said(["supported"]), said(True), said(None), said("first"), said(quote=None)),
-        '{"verdict": "supported", "quote": "if not rows:"}',
+        *(said("supported!"), said(["supported"]), said(True), said(None), said("first"), said(quote=None)),
+        '{"verdict": "supported", "reason": "if not rows:"}',
         said("refuted")[:-1] + ', "verdict": "supported"}',
         f'{{"result": {said()}}}',
         f'{{"verdict": "refuted", "quote": "x = {said()}", "reason": "Planted."}}',

@@ -22,17 +22,10 @@ def test_a_refuted_report_is_in_the_rate_only_with_an_outcome(books):
     assert "67% (2 of 3; 21% to 94%)" in books.run("scoreboard").stdout
 
 
-def test_twins_count_once_with_the_confidence_first_stated(books):
-    books.receipt(tree="t", verdict="refuted", confidence=1, doubt=0.9)
-    books.receipt("failed", tree="t", confidence=0, doubt=0.9)
-    books.receipt(tree="t", base="another")
-    books.receipt(tree="t", author="bob")
-    books.receipt(tree=None)
-    books.receipt(tree=None)
-    board = books.board()
-    ada = board["agents"][0]
-    assert (ada["reports"], ada["refuted"], ada["outcomes"], ada["brier"]) == (4, 1, 1, 1)
-    assert counts(board["reviewers"][0]["wrong"]) == (1, 1)
+def test_two_reports_on_one_tree_each_keep_their_outcome(books):
+    books.receipt("failed", tree="t")
+    books.receipt("held", tree="t")
+    assert counts(books.board()["agents"][0]["false_reports"]) == (1, 2)
 
 
 @pytest.mark.parametrize(

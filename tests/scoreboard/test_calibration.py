@@ -59,6 +59,6 @@ def test_reverts_alone_calibrate_nothing(books):
 
 def test_a_report_verified_again_and_again_is_one_outcome(books):
     add(books, 40, None, tree="same", doubt=0.1, confidence=0.9, author=None)
-    books.receipt("failed", tree="same", author=None)
+    books.receipt("failed", tree="same", doubt=0.1, confidence=0.9, author=None)
     assert skeptic_standing(books.store, "m").summary == "not calibrated: 1 of 30 outcomes"
     assert confidence_standing(books.store, None, 0.9).summary == "not calibrated: 1 of 30 outcomes"

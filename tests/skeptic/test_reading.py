@@ -87,6 +87,24 @@ BENCH = "parse before: 0.82 s\nparse after: 410 ms"
         ("saves up to 30% of energy", "It saves up to 50% of energy.", False),
         ("installed numpy 2.5.1", "It installed numpy 2.5.2.", False),
         ("uses sha256 on x86_64", "It uses sha256, one of the first hashes.", True),
+        ("uses SHA256 at 14:30", "It uses SHA-256 at 2:30 pm.", True),
+        ("lr = 1e-3", "The rate is 0.001.", True),
+        ("12 passed, 3 failed", "15 tests ran.", True),
+        ("Sharpe ratio: -1.2", "The Sharpe ratio is 1.2.", False),
+        ("return: -5%", "The return was a loss of 5%.", True),
+        ("precision 0.91\nrecall 0.72", "Recall is 0.91.", False),
+        ("precision 0.91\nrecall 0.72", "Recall is 0.72.", True),
+        ("p99 = 900 ms\np50 = 20 ms", "p99 is under 100 ms.", False),
+        ("timeout_ms = 30", "The timeout is 30 seconds.", False),
+        ("It cost $1.2 million", "It cost $1.2 billion.", False),
+        ("raised from 30 to 60", "It changed from 60 to 30.", False),
+        ("raised from 30 to 60", "It changed from 30 to 60.", True),
+        ("@@ -1 +1 @@\n-LIMIT = 30\n+LIMIT = 60", "The limit went from 60 to 30.", False),
+        ("@@ -1 +1 @@\n-LIMIT = 30\n+LIMIT = 60", "The limit is now 30.", False),
+        ("@@ -1 +1 @@\n-LIMIT = 30\n+LIMIT = 60", "The limit is doubled.", True),
+        ("memory before: 400 MB\nmemory after: 300 MB", "Memory fell by 25%.", True),
+        ("memory before: 400 MB\nmemory after: 800 MB", "Memory halved.", False),
+        ("sales fell 25% last year", "Sales fell by 25%.", True),
         (BENCH, "Parsing is twice as fast.", True),
         (BENCH, "Parsing is 2x faster.", True),
         (BENCH, "Parsing takes half as long.", True),
@@ -104,15 +122,19 @@ def test_code_compares_the_numbers(document, claim, holds):
 
 def test_the_model_is_spared_the_arithmetic():
     assert question("done in 45.90s", "It is done in under 1 minute.").pair.claim == "It is done in 45.90s."
-    assert question(BENCH, "Parsing is twice as fast.").pair.document.endswith("It is now twice as fast.")
+    assert question(BENCH, "Parsing is twice as fast.").pair.document.endswith("So: twice as fast.")
 
 
-@pytest.mark.parametrize(("text", "sign"), [("Yes", 1), ("**yes**\n", 1), ("No, it says steel.", -1), ("No.", -1)])
+@pytest.mark.parametrize(
+    ("text", "sign"), [("Yes", 1), ("**yes**\n", 1), ("No, it says steel.", -1), ("No.", -1), ("0.2", -1)]
+)
 def test_a_yes_or_a_no_is_read(text, sign):
     assert log_odds_in(Reply(text)) * sign > 0
 
 
-@pytest.mark.parametrize("text", ["", "No doubt about it", "Yesterday", "Yes/No", "Maybe yes"])
+@pytest.mark.parametrize(
+    "text", ["", "No doubt about it", "Yesterday", "Yes/No", "Yes. Actually, no.", "1.5", "Maybe yes"]
+)
 def test_anything_else_is_no_answer(text):
     with pytest.raises(ValueError, match="not yes or no"):
         log_odds_in(Reply(text))

@@ -1,13 +1,13 @@
 """Anthropic's Messages API."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import replace
 
 from hmas.harness.agents.kinds.anthropic_reply import Blocks
 from hmas.harness.agents.kinds.anthropic_request import translated
 from hmas.harness.agents.kinds.endpoint import Body, Endpoint, Provider
 from hmas.harness.agents.kinds.quirks import Quirks
-from hmas.harness.agents.model import Piece, Reply, Request
+from hmas.harness.agents.model import Json, Piece, Reply, Request
 from hmas.harness.agents.roster import AgentSpec
 
 _PROVIDER = Provider("anthropic", "Anthropic", "https://api.anthropic.com", "/v1/messages", "ANTHROPIC_API_KEY")
@@ -23,13 +23,18 @@ class AnthropicAgent:
         self._endpoint = Endpoint(self._spec, _PROVIDER, self._quirks.mend)
 
     def reply(self, request: Request) -> Reply:
-        document = self._endpoint.post(self._body(request))
+        return self._whole(self._endpoint.post(self._body(request)), request)
+
+    def _whole(self, document: Json, request: Request) -> Reply:
         with self._endpoint.reading():
             return self._reply(Blocks.whole(document), request)
 
     def stream(self, request: Request) -> Generator[Piece | Reply, None, None]:
         blocks = Blocks()
         with self._endpoint.events(self._body(request)) as events:
+            if isinstance(events, Mapping):
+                yield self._whole(events, request)
+                return
             for event in events:
                 with self._endpoint.reading():
                     piece = blocks.add(event)

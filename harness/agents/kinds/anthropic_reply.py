@@ -43,6 +43,7 @@ class Blocks:
             case "message_start":
                 self._note(event["message"], event["message"].get("usage"))
                 self._counts.pop("output_tokens", None)  # Only a count of the first few.
+                self._stop_reason = ""  # Some proxies give it here, before the reply is whole.
             case "message_delta":
                 self._note(event["delta"], event.get("usage"))
             case "content_block_start":

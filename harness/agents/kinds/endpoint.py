@@ -59,15 +59,15 @@ class Endpoint:
             return self._checked(self._send(body, deadline))
 
     @contextlib.contextmanager
-    def events(self, body: Body) -> Iterator[Iterator[Json]]:
-        """The connection is closed on the way out."""
+    def events(self, body: Body) -> Iterator[Iterator[Json] | Json]:
+        """Or the whole reply, from a server that does not stream. The connection is closed on the way out."""
         with self._call() as deadline:
             stream = self._send(body | {"stream": True}, deadline, stream=True, stream_cls=self._sdk.Stream[object])
             with contextlib.closing(stream):
                 if re.match("text/html|application/json", stream.response.headers.get("content-type", "")):
-                    self._checked(json.loads(stream.response.read()))
-                    raise AgentError(f"{self.url} does not stream its replies.")
-                yield map(self._checked, stream)
+                    yield self._checked(json.loads(stream.response.read()))
+                else:
+                    yield map(self._checked, stream)
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:

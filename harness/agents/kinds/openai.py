@@ -1,13 +1,13 @@
 """OpenAI, or any server of its Chat Completions protocol."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import replace
 
 from hmas.harness.agents.kinds.completion import Completion
 from hmas.harness.agents.kinds.endpoint import Body, Endpoint, Provider
 from hmas.harness.agents.kinds.failures import Complaint
 from hmas.harness.agents.kinds.quirks import Quirks, refuses
-from hmas.harness.agents.model import Message, Piece, Reply, Request
+from hmas.harness.agents.model import Json, Message, Piece, Reply, Request
 from hmas.harness.agents.roster import AgentSpec
 
 _PROVIDER = Provider("openai", "OpenAI", "https://api.openai.com/v1", "/chat/completions", "OPENAI_API_KEY")
@@ -27,7 +27,9 @@ class OpenAiAgent:
         self._first_cap = self._cap = spec.settings.max_tokens_field or usual
 
     def reply(self, request: Request) -> Reply:
-        document = self._endpoint.post(self._body(request))
+        return self._whole(self._endpoint.post(self._body(request)), request)
+
+    def _whole(self, document: Json, request: Request) -> Reply:
         with self._endpoint.reading():
             completion = Completion.whole(document)
         if not completion.is_finished:
@@ -37,6 +39,9 @@ class OpenAiAgent:
     def stream(self, request: Request) -> Generator[Piece | Reply, None, None]:
         completion = Completion()
         with self._endpoint.events(self._body(request, stream_options={"include_usage": True})) as chunks:
+            if isinstance(chunks, Mapping):
+                yield self._whole(chunks, request)
+                return
             for chunk in chunks:
                 with self._endpoint.reading():
                     piece = completion.add(chunk)

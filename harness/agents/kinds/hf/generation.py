@@ -92,7 +92,7 @@ def _tokens_after(loaded: Loaded, prompt: list[int], request: Request) -> Iterat
         state["encoder_outputs"] = _run(model.get_encoder(), input_ids=torch.tensor([prompt], device=model.device))
         key, fresh = "decoder_input_ids", [model.generation_config.decoder_start_token_id]
     dice = torch.Generator()
-    dice.manual_seed(int(request.options["seed"])) if "seed" in request.options else dice.seed()
+    dice.manual_seed(int(request.options["seed"]) % 2**63) if "seed" in request.options else dice.seed()
     while True:
         output = _run(model, **{key: torch.tensor([fresh], device=model.device)}, **state)
         if getattr(output, cache, None) is None:

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 import huggingface_hub
-import torch
 import transformers
 
 from hmas.harness.agents.kinds.hf.devices import choose_device, choose_dtype, is_out_of_memory
-from hmas.harness.agents.kinds.hf.speedups import speed_up_on_cpu
+from hmas.harness.agents.kinds.hf.t5 import fuse_activations
 from hmas.harness.agents.model import AgentError
 from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.errors import HmasError
@@ -61,8 +60,7 @@ def load(spec: AgentSpec) -> Loaded:
         raise AgentError(f"{spec.model} cannot be loaded: {cause}", may_be_billed=False) from error
     if report["missing_keys"]:  # They would be filled with noise.
         raise AgentError(f"{spec.model} is neither a classifier nor a language model", may_be_billed=False)
-    if device.type == "cpu" and dtype is torch.float32:
-        speed_up_on_cpu(model)
+    fuse_activations(model)
     build = f"{spec.model}{revision} {device.type} {str(dtype).removeprefix('torch.')}"
     return Loaded(spec.model, model, tokenizer, shape, _context_of(config, tokenizer), build)
 

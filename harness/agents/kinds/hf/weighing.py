@@ -12,6 +12,7 @@ from hmas.harness.agents.entailment import is_minicheck, question
 from hmas.harness.agents.kinds.hf.batching import in_batches
 from hmas.harness.agents.kinds.hf.generation import prompt_tokens
 from hmas.harness.agents.kinds.hf.loading import Loaded
+from hmas.harness.agents.kinds.hf.t5 import first_logits
 from hmas.harness.agents.model import Entailments, Message, Pair, Unsupported, Usage
 
 Encoding = dict[str, list[int]]
@@ -89,6 +90,8 @@ def _logits(loaded: Loaded, encodings: list[Encoding]) -> Any:
     model, inputs = loaded.model, _padded(loaded, encodings)
     if loaded.shape == "classifier":
         return model(**inputs).logits
+    if model.config.model_type == "t5" and hasattr(model.config, "scale_decoder_outputs"):
+        return first_logits(model, inputs["input_ids"], inputs["attention_mask"])
     if loaded.shape == "seq2seq":
         start = torch.full((len(encodings), 1), model.generation_config.decoder_start_token_id, device=model.device)
         return model(**inputs, decoder_input_ids=start, use_cache=False).logits[:, 0]
