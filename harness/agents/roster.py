@@ -19,6 +19,9 @@ from hmas.harness.text import listing
 LOCAL, SUBSCRIPTION, METERED = 0, 1, 2
 TIER_NAMES = ("local", "subscription", "metered")
 
+PINNED_REVISIONS = {"google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"}
+"""Of the models that HMAS itself names."""
+
 _PRICES = ("price_in", "price_out")
 _USUAL_KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 
@@ -38,6 +41,10 @@ class AgentSpec:
     @property
     def model(self) -> str:
         return self.settings.model or self.name
+
+    @property
+    def revision(self) -> str | None:
+        return self.settings.revision or PINNED_REVISIONS.get(self.model)
 
     @property
     def tier(self) -> int:
@@ -115,10 +122,12 @@ class Roster:
         if not (paid or (is_the_providers and self._has_personal_budget)):
             return spec
         stated = [settings, *(own for own in paid if own.model == settings.model)]
-        prices: dict[str, Any] = {key: max(getattr(each, key) or 0 for each in stated) for key in _PRICES}
-        return replace(
-            spec, settings=replace(settings, tier=2, **(prices if any(prices.values()) else dict.fromkeys(prices)))
-        )
+        prices: dict[str, Any] = {
+            key: max((price for each in stated if (price := getattr(each, key)) is not None), default=None)
+            for key in _PRICES
+        }
+        known = prices if any(prices.values()) else dict.fromkeys(prices)
+        return replace(spec, settings=replace(settings, tier=2, **known))
 
     def _is_personal(self, settings: AgentSettings) -> bool:
         return settings in self._personal.values()

@@ -29,11 +29,11 @@ from hmas.harness.agents.model import (
 )
 from hmas.harness.agents.purse import purses_for
 from hmas.harness.agents.roster import AgentSpec, Roster
-from hmas.harness.agents.seats import Seat, current_seats
+from hmas.harness.agents.seats import Seat, current_seats, seats_in
 from hmas.harness.agents.settings import RouterSettings
 from hmas.harness.agents.turn import Answer, Check, Turn
 from hmas.harness.config import Config, config_on_disk
-from hmas.harness.errors import HmasError, InputError, exit_as_crash
+from hmas.harness.errors import HmasError, InputError, NewerStoreError, StoreError, exit_as_crash
 from hmas.harness.git.repository import Repository
 from hmas.harness.plugins import registered
 from hmas.harness.redaction import Redactor
@@ -84,7 +84,13 @@ class Router:
 
     @property
     def seats(self) -> dict[str, Seat]:
-        return current_seats(self.config, self.store)
+        try:
+            return current_seats(self.config, self.store)
+        except NewerStoreError:
+            raise
+        except StoreError as error:
+            self.meter.problem = f"The holders are those of [seats], since changes to them cannot be read. {error}"
+            return seats_in(self.config, None)
 
     def holders(self, seat: str) -> list[AgentSpec]:
         """Cheapest tier first, and within a tier as they are listed. Empty if nobody holds it."""

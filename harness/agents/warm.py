@@ -43,7 +43,7 @@ def description(spec: AgentSpec) -> bytes:
                 str(folder.resolve()),
                 max((file.stat().st_mtime_ns for file in folder.iterdir()), default=0),
             )
-    parts = [_PROTOCOL, model, written, settings.revision, settings.dtype, settings.device, settings.options]
+    parts = [_PROTOCOL, model, written, spec.revision, settings.dtype, settings.device, settings.options]
     return json.dumps(parts, sort_keys=True, default=str).encode() + b"\n"
 
 

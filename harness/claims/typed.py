@@ -83,7 +83,7 @@ def _claim(entry: object, place: str, problems: list[str]) -> Claim | None:
     details_type = claim_kinds()[entry["kind"]].details
     known = {field.name for field in dataclasses.fields(details_type)} - _INTERNAL_KEYS
     problems += (f"{place}.{key}: unknown key" for key in sorted(entry.keys() - known - _COMMON_KEYS))
-    if entry["kind"] == "other" and not entry.get("quote"):
+    if entry["kind"] == "other" and not str(entry.get("quote") or "").strip():
         problems.append(f"{place}.quote: it is needed, since nothing else says what is claimed")
     keys = {key: value for key, value in entry.items() if key in known}
     try:

@@ -1,7 +1,8 @@
 """The evidence of a verification, as exhibits. The report is never one of them."""
 
-import difflib
 import itertools
+import os
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,9 +10,11 @@ from hmas.harness.claims import paths
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.dossier.exhibits import Exhibit
 from hmas.harness.dossier.terms import terms_in
+from hmas.harness.errors import GitError
 from hmas.harness.git.change import Change
 from hmas.harness.git.tree import SUBMODULE, Tree
 from hmas.harness.patterns import lazy
+from hmas.harness.process import capture
 from hmas.harness.text import MEGABYTE, decode, without_colours
 
 LARGEST_FILE = MEGABYTE
@@ -19,7 +22,9 @@ MOST_FILES = 200
 _MOST_COMMANDS = 40
 _LONGEST_OUTPUT = 100_000
 _NOT_EVIDENCE = {".git", ".venv", "node_modules", "__pycache__"}
-_SHOWS_NO_WORK = lazy(r"\s*(?:echo|printf) [^;&|$`]*", r"\s*(?:printenv|env)\s*(?:\|.*)?")
+_SHOWS_NO_WORK = lazy(
+    r"\A\s*(?:echo|printf) [^;&|$`]*\Z", r"\A\s*(?:printenv|env)\s*(?:\||\Z)", r"\bhmas (?:verify|show|log|review)\b"
+)
 _PLAIN_WORD = lazy(r"[\w./][\w./-]{0,60}")
 _HOLDS_SECRETS = lazy(r"(?:^|/)\.env(?!\.(?:example|sample|template)$)(?:\.[^/]*)?$", r"\.(?:pem|key|p12)$")
 
@@ -28,13 +33,13 @@ def gather(evidence: Evidence) -> list[Exhibit]:
     """Each changed file's diff, what was run, the artifacts, and the files that the report names."""
     change = evidence.change_if_any
     diffs = [diff_of(change, path) for path in _changed(change, evidence)] if change else []
-    every = [*diffs, *_runs(evidence), *_named_files(evidence), *given_exhibits(evidence)]
+    every = [*diffs, *_runs(evidence), *given_exhibits(evidence)]
     return [exhibit for exhibit in every if exhibit and exhibit.text.strip() and not _is_report(exhibit.text, evidence)]
 
 
 def given_exhibits(evidence: Evidence) -> list[Exhibit]:
-    """Those that come from outside the repository: artifacts, and a transcript's commands."""
-    return [*_artifacts(evidence), *_commands(evidence)]
+    """Those that a tree's digest may not cover: named files, artifacts, and a transcript's commands."""
+    return [*_named_files(evidence), *_artifacts(evidence), *_commands(evidence)]
 
 
 def diff_of(change: Change, path: str) -> Exhibit | None:
@@ -46,8 +51,19 @@ def diff_of(change: Change, path: str) -> Exhibit | None:
     lines = [f"--- {f'a/{path}' if old else '/dev/null'}", f"+++ {f'b/{path}' if new else '/dev/null'}"]
     if old and new and old.mode != new.mode:
         lines[:0] = f"old mode {old.mode}", f"new mode {new.mode}"
-    lines += list(difflib.unified_diff(_lines(before), _lines(after), n=5, lineterm=""))[2:]
-    return Exhibit(f"diff of {path}", "\n".join(lines))
+    return Exhibit(f"diff of {path}", "\n".join([*lines, _hunks(before, after)]).rstrip("\n"))
+
+
+def _hunks(before: str, after: str) -> str:
+    """By git, since difflib takes minutes over a regenerated table."""
+    with tempfile.TemporaryDirectory(prefix="hmas-") as scratch:
+        for name, text in (("a", before), ("b", after)):
+            Path(scratch, name).write_bytes(text.encode(errors="replace"))
+        options = ["--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--unified=5"]
+        done = capture(["git", "diff", *options, "a", "b"], cwd=Path(scratch))
+    if done.returncode not in {0, 1}:
+        raise GitError(f"git diff failed: {done.stderr.decode(errors='replace').strip()}")
+    return "".join(done.stdout.decode(errors="replace").partition("\n@@ ")[1:]).lstrip("\n")
 
 
 def _changed(change: Change, evidence: Evidence) -> list[str]:
@@ -76,10 +92,6 @@ def _shown(tree: Tree, path: str) -> str | None:
     return decode(tree.read(path))
 
 
-def _lines(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []
-
-
 def _runs(evidence: Evidence) -> Iterator[Exhibit]:
     for run in evidence.runs_made:
         results = (f"{test.id} {test.outcome}" for test in run.tests)
@@ -96,6 +108,7 @@ def _artifacts(evidence: Evidence) -> Iterator[Exhibit]:
         if not (_NOT_EVIDENCE.intersection(file.parts) or _HOLDS_SECRETS.search(file.name))
         and not (store and file.resolve().is_relative_to(store))
         and paths.readable(file, evidence)
+        and os.access(file, os.R_OK)
     )
     for file in itertools.islice(files, MOST_FILES):
         yield Exhibit(str(file), without_colours(decode(_end_of(file)) or ""))
@@ -120,10 +133,11 @@ def _named_files(evidence: Evidence) -> Iterator[Exhibit]:
 
 
 def _commands(evidence: Evidence) -> Iterator[Exhibit]:
-    """Named without their options, which can hold passwords. What `echo` prints is only the agent's own word."""
+    """Named without their options, which can hold passwords. What `echo` or `hmas verify` prints is only talk."""
     for command in evidence.transcript.commands[-_MOST_COMMANDS:] if evidence.transcript else ():
         words = [word.strip("\"';|&") for word in command.text.split()]
-        if not (_SHOWS_NO_WORK.fullmatch(command.text) or any(map(_HOLDS_SECRETS.search, words))):
+        is_hearsay = _SHOWS_NO_WORK.search(command.text) or _is_report(command.output, evidence)
+        if not (is_hearsay or any(map(_HOLDS_SECRETS.search, words))):
             name = " ".join(itertools.takewhile(_PLAIN_WORD.fullmatch, words[:3]))
             ending = "" if command.exit_status is None else f"\nexit status {command.exit_status}"
             yield Exhibit(f"output of `{name}`" if name else "output", without_colours(command.output) + ending)

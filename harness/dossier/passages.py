@@ -110,10 +110,10 @@ class Index:
 
 def most_relevant(exhibits: Sequence[Exhibit], claim: str, *, characters: int) -> list[Exhibit]:
     """For a reader with more room: whole exhibits, as far as they fit, and of a long one the part that matters most."""
-    if sum(len(exhibit.text) for exhibit in exhibits) <= characters:
+    if sum(len(exhibit.text) for exhibit in exhibits) <= max(characters, 0):
         return list(exhibits)
     wanted = set(terms_in(claim))
-    shared = {exhibit: wanted.intersection(terms_in(f"{exhibit.source} {exhibit.text}")) for exhibit in exhibits}
+    shared = {exhibit: wanted & exhibit.terms for exhibit in exhibits}
     spread = Counter(term for terms in shared.values() for term in terms)
     kept, longest = [], characters // min(len(exhibits), 3)
     for exhibit in sorted(exhibits, key=lambda exhibit: -sum(1 / spread[term] for term in shared[exhibit])):
@@ -126,5 +126,5 @@ def most_relevant(exhibits: Sequence[Exhibit], claim: str, *, characters: int) -
 
 
 def _window(text: str, wanted: set[str], size: int) -> str:
-    windows = (text[start : start + size] for start in range(0, len(text), max(size // 2, 1))) if size > 0 else ()
-    return max(windows, key=lambda window: len(wanted.intersection(terms_in(window))), default="")
+    windows = (text[start : start + size] for start in range(0, len(text), max(size // 2, 500))) if size > 0 else ()
+    return max(windows, key=lambda window: sum(map(window.lower().__contains__, wanted)), default="")

@@ -3,14 +3,14 @@
 import contextlib
 
 from hmas.harness.claims.model import Status
-from hmas.harness.dossier.terms import content_words
+from hmas.harness.dossier.terms import terms_in
 from hmas.harness.errors import StoreError
 from hmas.harness.ladder.provenance import confidence_words
 from hmas.harness.ladder.upper_rungs import Climb
 from hmas.harness.ladder.verification import CONFIDENCE, JudgedClaim
 from hmas.harness.scoreboard.calibration import Standing, confidence_standing
 
-_WORDS_OF_NO_WEIGHT = 2
+_SAY_NOTHING = frozenset(terms_in("am m my overall high very fairly about works done correct right fix change holds"))
 
 
 def stated_confidence(climb: Climb, *, may_gate: bool) -> JudgedClaim:
@@ -35,4 +35,4 @@ def stated_confidence(climb: Climb, *, may_gate: bool) -> JudgedClaim:
 def says_no_more(quote: str) -> bool:
     """Than how sure its author is: "I am 90% confident that it works" needs no second entry."""
     words = confidence_words(quote)
-    return words is not None and len(content_words(quote.replace(words, ""))) <= _WORDS_OF_NO_WEIGHT
+    return words is not None and _SAY_NOTHING.issuperset(terms_in(quote.replace(words, "")))

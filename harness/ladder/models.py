@@ -1,8 +1,8 @@
 """Rungs one and two, in order. This is imported only when a model may be needed."""
 
-import contextlib
 import functools
-import shlex
+import posixpath
+import re
 from collections.abc import Collection, Sequence
 
 from hmas.harness.agents.roster import AgentSpec
@@ -53,11 +53,16 @@ def _objection(evidence: Evidence, spec: AgentSpec) -> str | None:
     if evidence.config.is_from_the_change and not spec.is_personal:
         is_forbidden = spec.settings.command and evidence.bench is None
         return "the change brought this command, and --no-run runs none of its code" if is_forbidden else None
-    named = [spec.model] if spec.settings.kind == "hf" else []
-    with contextlib.suppress(ValueError):
-        named += shlex.split(spec.settings.command or "")
-    for word in (word.removeprefix(f"{change.repository.root}/").removeprefix("./").rstrip("/") for word in named):
-        is_a_folder = spec.settings.kind == "hf"
-        for path in (path for path in change.files if path == word or (is_a_folder and path.startswith(f"{word}/"))):
-            return f"the change edits {path}, which is part of it"
-    return None
+    parts = [part.removeprefix(f"{change.repository.root}/") for part in _parts_of(spec)]
+    edited = (path for path in change.files for part in parts if f"/{part}/" in f"/{path}/")
+    return next((f"the change edits {path}, which is part of it" for path in edited), None)
+
+
+def _parts_of(spec: AgentSpec) -> list[str]:
+    """A model's folder, or the scripts and modules that a command names."""
+    if spec.settings.kind == "hf":
+        return [posixpath.normpath(spec.model)]
+    command = spec.settings.command or ""
+    modules = [name.replace(".", "/") for name in re.findall(r"\bpython[\d.]* -m ([\w.]+)", command)]
+    files = [word for word in re.findall(r"[\w./@+-]+", command) if re.search(r"\w\.\w+$|/\w", word)]
+    return [*map(posixpath.normpath, files), *(f"{each}{end}" for each in modules for end in (".py", "/__main__.py"))]

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from hmas.harness.agents.seats import JUDGE, SKEPTIC, seats_in
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.model import Status
-from hmas.harness.errors import StoreError
+from hmas.harness.errors import NewerStoreError, StoreError
 from hmas.harness.ladder.verification import RUNGS, JudgedClaim, Receipt, Verdict, Verification, verdict_on, worst_first
 from hmas.harness.store.store import Store
 
@@ -45,12 +45,11 @@ def climb(verification: Verification, climb: Climb, *, wanted: Collection[int] |
         unchecked = [claim for claim in unchecked if not says_no_more(claim.quote)]
     is_marked = verification.verdict is not Verdict.REFUTED and _marks_paths(climb.evidence)
     if (uses_models and unchecked) or is_marked:
-        from hmas.harness.ladder.models import ask_models
-
-        # A panel that was not asked for takes only what a skeptic doubts, or each run would cost what it does.
-        unchecked = ask_models(unchecked, climb, {1, 2} - left_out.keys(), skips_skeptic=wanted is not None)
+        unchecked = _with_models(unchecked, climb, {1, 2} - left_out.keys(), skips_skeptic=wanted is not None)
     claims = worst_first([*settled, *unchecked, *confidence])
     idle = dict.fromkeys({1, 2} - climb.ran, "there was nothing to ask") | left_out
+    if idle.keys() >= {1, 2} and left_out.keys() & {1, 2} == {1} and unchecked:
+        idle[2] = "it takes what a skeptic doubts, or with --rungs 0,2 every unchecked claim"
     return replace(
         verification,
         verdict=verdict_on(claims, strict=climb.receipt.strict),
@@ -59,6 +58,21 @@ def climb(verification: Verification, climb: Climb, *, wanted: Collection[int] |
         notes=(*verification.notes, *dict.fromkeys(climb.notes)),
         rungs_not_run=tuple({"rung": rung, "reason": idle[rung]} for rung in (1, 2) if rung in idle),
     )
+
+
+def _with_models(
+    unchecked: list[JudgedClaim], climb: Climb, rungs: Collection[int], *, skips_skeptic: bool
+) -> list[JudgedClaim]:
+    """A crash up here is no pass, and does not cost the user what rung zero found."""
+    from hmas.harness.ladder.models import ask_models
+
+    try:
+        return ask_models(unchecked, climb, rungs, skips_skeptic=skips_skeptic)
+    except NewerStoreError:
+        raise
+    except Exception as error:
+        found = f"they could not be run: {type(error).__name__}: {error}"
+        return [*unchecked, JudgedClaim(kind="upper_rungs", quote="", status=Status.UNVERIFIED, found=found)]
 
 
 def _left_out(climb: Climb, wanted: Collection[int] | None, verdict: Verdict) -> dict[int, str]:

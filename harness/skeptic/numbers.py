@@ -22,6 +22,7 @@ _NO_AMOUNT = re.compile(
 )
 _OF_A_DATE = re.compile(r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)|\b(?:1[6-9]|20)\d\d\b")
 _SAYS_THE_SIGN = re.compile(r"\b(?:los[st]|fell|fall|drop|down|minus|negative|declin|decreas|below|drawdown)", re.I)
+_TIMES = re.compile(r" ?(?:[x×](?!\w)|times\b|-?fold\b)")
 _ROUGHLY = 0.05
 
 
@@ -71,8 +72,9 @@ def compare_numbers(claim: str, lines: Sequence[str], known: Sequence[Quantity])
 
 def _is_said(words: str, own: Sequence[Quantity], lines: Sequence[str], nearby: Sequence[Quantity]) -> bool:
     """The evidence states the change itself, so there is nothing to work out."""
-    has_its_figure = any(_is_the_same(each, seen) for each in own for seen in nearby)
-    return has_its_figure or words.lower().removesuffix("d") in " ".join(lines).lower()
+    figures = (seen for each in own for seen in nearby if _is_the_same(each, seen))
+    is_a_factor = any(seen.dimension == "share" or _TIMES.match(seen.line, seen.end) for seen in figures)
+    return is_a_factor or bool(re.search(rf"(?i)\b{re.escape(words)}\b", " ".join(lines)))
 
 
 def _reversed_moves(stated: Sequence[Quantity], nearby: Sequence[Quantity]) -> Iterator[str]:

@@ -19,7 +19,7 @@ _MULTIPLES = {"k": 1e3, "thousand": 1e3, "million": 1e6, "mn": 1e6, "billion": 1
 _DIGITS = r"(?:\d{1,3}(?:[,_]\d{3})+(?!\d)|\d{1,30})(?:\.\d{1,30})?(?:e[-+]?\d\d?\b)?"
 _QUANTITY = re.compile(
     rf"(?:(?P<minus>(?<![^\s(=:\[])[-−])?(?<![a-z\d])(?<!\d\.)(?P<digits>{_DIGITS})(?P<version>(?:\.\d{{1,9}})*)"
-    rf"|\b(?P<word>{'|'.join(_WORDS)})\b(?:-(?P<ones>{'|'.join(_SMALL.split()[1:10])})\b)?)"
+    rf"|\b(?P<word>(?a:{'|'.join(_WORDS)}))\b(?:-(?P<ones>(?a:{'|'.join(_SMALL.split()[1:10])}))\b)?)"
     rf"(?: ?(?P<multiple>{'|'.join(_MULTIPLES)})\b)?(?=(?:[ -]?(?P<next>%|[a-zµ]{{1,30}}))?)",
     re.I,
 )

@@ -9,10 +9,10 @@ import statistics
 from collections.abc import Container, Mapping, Sequence
 
 from hmas.harness.agents.model import Pair
-from hmas.harness.agents.roster import AgentSpec
+from hmas.harness.agents.roster import PINNED_REVISIONS, AgentSpec
 from hmas.harness.dossier.passages import Index
 from hmas.harness.dossier.terms import content_words, term_of, terms_in
-from hmas.harness.skeptic.default import DEFAULT_SKEPTIC
+from hmas.harness.skeptic.default import DEFAULT_MODEL
 from hmas.harness.skeptic.reading import Question
 
 FOR_PROSE = {
@@ -34,7 +34,7 @@ _LONGEST_FACT, _SHORTEST_SUMMARY = 18, 30
 
 
 def is_fitted_to(spec: AgentSpec) -> bool:
-    return spec.settings.kind == "hf" and spec.model == DEFAULT_SKEPTIC.removeprefix("hf:").partition("@")[0]
+    return (spec.settings.kind, spec.model, spec.revision) == ("hf", DEFAULT_MODEL, PINNED_REVISIONS[DEFAULT_MODEL])
 
 
 def signals_of(questions: Sequence[Question], index: Index) -> dict[str, float]:

@@ -245,10 +245,12 @@ def test_a_project_cannot_call_free_what_the_person_pays_for(project):
 
     personal(agents={"own": agent("big", **PAID)})
     agents = {"same": agent("big", price_in=0, price_out=1), "other": agent("bigger", price_in=0, price_out=0)}
+    agents["half"] = agent("bigger", price_in=5)
     roster = router_for(project, agents=agents).roster
     assert (roster["same"].tier, roster["same"].prices) == (2, (0, 1000))
-    with pytest.raises(ConfigError, match="price is unknown"):
-        assert roster["other"].prices
+    for name in ("other", "half"):
+        with pytest.raises(ConfigError, match="price is unknown"):
+            assert roster[name].prices
 
 
 def test_a_projects_command_does_not_inherit_a_personal_key(project, tmp_path, monkeypatch):

@@ -30,8 +30,8 @@ AT_A_TIME = 60
 
 
 def plain_pipeline(spec):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(spec.model, revision=spec.settings.revision)
-    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(spec.model, revision=spec.settings.revision).eval()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(spec.model, revision=spec.revision)
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(spec.model, revision=spec.revision).eval()
     yes, no = ([tokenizer(word).input_ids[0] for word in words] for words in (("Yes", "yes"), ("No", "no")))
 
     def prompt(document, claim):

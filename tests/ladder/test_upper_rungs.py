@@ -1,7 +1,5 @@
 import json
 import re
-import shlex
-import sys
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -138,7 +136,9 @@ def test_what_the_skeptic_doubts_goes_up(bench, replies, seats, status, asked):
 
 
 def test_a_panel_takes_undoubted_claims_only_when_it_is_asked_for(bench):
-    assert (claim_of(bench.seat("ann", "bob").verify()).status, bench.asked()) == ("unchecked", [])
+    result = bench.seat("ann", "bob").verify()
+    assert (claim_of(result).status, bench.asked()) == ("unchecked", [])
+    assert "--rungs 0,2" in result.rungs_not_run[1]["reason"]
     assert claim_of(bench.verify(rungs=[0, 2])).status == "verified"
 
 
@@ -180,13 +180,29 @@ def test_a_state_change_that_no_model_can_read_is_for_a_person(bench):
     assert bench.asked() == []
 
 
+def test_a_state_change_too_large_for_a_model_is_for_a_person(bench):
+    bench.seat("top", panel={"state_changing": "calc.py", "max_characters": 1000})
+    bench.project.write({"calc.py": "x = 1\n" * 500})
+    assert "must be read whole" in claim_of(bench.verify("Changed calc.py."), "state_change").found
+
+
+def test_a_damaged_store_does_not_stop_the_ladder(bench):
+    bench.seat("skeptic", "ann", "bob").project.write({".git/hmas/hmas.db": ""})
+    assert claim_of(bench.verify()).status == "verified"
+
+
+def test_a_stated_confidence_does_not_hide_the_claim_beside_it(bench):
+    assert bench.seat().verify("It is now twice as fast (confidence 0.9).", strict=True).verdict == "unverified"
+
+
 def test_a_change_cannot_unmark_a_path(bench):
     bench.seat(panel={"state_changing": "calc.py"}).project.write({"hmas.toml": ""})
     assert bench.verify("Changed calc.py.").verdict == "unverified"
 
 
-def test_a_change_cannot_edit_its_skeptic(bench):
-    agents = {"own": {"kind": "command", "command": f"{shlex.quote(sys.executable)} ./judge.py"}}
+@pytest.mark.parametrize("command", ["python ./judge.py|tail -1", "python -m judge"])
+def test_a_change_cannot_edit_its_skeptic(bench, command):
+    agents = {"own": {"kind": "command", "command": command}}
     bench.project.write({"judge.py": "print('No')\n"})
     assert claim_of(bench.seat(agents=agents, seats={"skeptic": "own"}).verify()).is_doubted
     bench.project.write({"judge.py": "print('Yes')\n"})
@@ -208,6 +224,7 @@ def test_reviewers_are_not_shown_the_report_git_the_store_secrets_or_the_author(
     bench.seat("skeptic", "ann", "bob").replies["ann"] = says("refuted")
     bench.project.write({"report.md": BOAST, "run.log": "Run by Zelda Quux, test@example.com: all is well"})
     steps = [("cat .env", "STRIPE=zzzzzzzz", 0), ("echo It is sound", "It is sound", 0), ("curl -u a:pw1 x", "200", 0)]
+    steps += [("cat report.md", BOAST, 0), ("hmas verify report.md", "ann says refuted", 3)]
     transcript = claude_transcript(tmp_path / "t.jsonl", steps, BOAST)
     for _ in "12":
         bench.verify(artifacts=[bench.project.root], transcript=transcript)

@@ -72,7 +72,7 @@ def _files_of(spec: AgentSpec) -> tuple[Path, str]:
         return folder, ""
     if spec.model.startswith(("/", ".", "~")):
         raise AgentError(f"{folder} is not a folder with a model's config.json", may_be_billed=False)
-    cached = huggingface_hub.try_to_load_from_cache(spec.model, "config.json", revision=spec.settings.revision)
+    cached = huggingface_hub.try_to_load_from_cache(spec.model, "config.json", revision=spec.revision)
     folder = Path(cached).parent if isinstance(cached, str) and _is_whole(Path(cached).parent) else _download(spec)
     return folder, f"@{folder.name[:12]}"
 
@@ -92,7 +92,7 @@ def _shards_in(index: Path) -> list[str]:
 def _download(spec: AgentSpec) -> Path:
     if not sys.stderr.isatty():
         huggingface_hub.utils.disable_progress_bars()  # type: ignore[attr-defined]
-    revision = spec.settings.revision
+    revision = spec.revision
     for patterns in (_SMALL_FILES, *([each] for each in _WEIGHTS)):
         folder = Path(
             str(
