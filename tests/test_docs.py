@@ -56,7 +56,7 @@ def test_every_option_kind_gate_hook_and_export_is_documented():
 
 
 def test_every_kind_of_invariant_and_its_options_are_documented():
-    manual = "".join(map(page, ("invariants.md", "kinds.md", "ratchet.md", "ci.md")))
+    manual = "".join(map(page, ("invariants.md", "kinds.md", "ratchet.md", "ci.md", "configuration.md")))
     group = click.Group(
         commands=[registered("commands")[name].load() for name in ("check", "finding", "invariant", "sign")]
     )
