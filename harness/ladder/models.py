@@ -1,8 +1,10 @@
 """Rungs one and two, in order. This is imported only when a model may be needed."""
 
 import functools
+import itertools
 import posixpath
 import re
+import shlex
 from collections.abc import Collection, Sequence
 
 from hmas.harness.agents.roster import AgentSpec
@@ -62,7 +64,16 @@ def _parts_of(spec: AgentSpec) -> list[str]:
     """A model's folder, or the scripts and modules that a command names."""
     if spec.settings.kind == "hf":
         return [posixpath.normpath(spec.model)]
-    command = spec.settings.command or ""
+    command = _without_prose(spec.settings.command or "")
     modules = [name.replace(".", "/") for name in re.findall(r"\bpython[\d.]* -m ([\w.]+)", command)]
     files = [word for word in re.findall(r"[\w./@+-]+", command) if re.search(r"\w\.\w+$|/\w", word)]
     return [*map(posixpath.normpath, files), *(f"{each}{end}" for each in modules for end in (".py", "/__main__.py"))]
+
+
+def _without_prose(command: str) -> str:
+    """A prompt among its arguments may well name a file of the change. What follows `-c` is run."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return command
+    return " ".join(word for last, word in itertools.pairwise(["", *words]) if " " not in word or last in {"-c", "-lc"})

@@ -200,7 +200,9 @@ def test_a_change_cannot_unmark_a_path(bench):
     assert bench.verify("Changed calc.py.").verdict == "unverified"
 
 
-@pytest.mark.parametrize("command", ["python ./judge.py|tail -1", "python -m judge"])
+@pytest.mark.parametrize(
+    "command", ["python ./judge.py|tail -1", "python -m judge 'Read calc.py well'", "sh -c 'python judge.py'"]
+)
 def test_a_change_cannot_edit_its_skeptic(bench, command):
     agents = {"own": {"kind": "command", "command": command}}
     bench.project.write({"judge.py": "print('No')\n"})
