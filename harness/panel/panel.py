@@ -6,10 +6,11 @@ from dataclasses import replace
 from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.agents.router import Router
 from hmas.harness.dossier.exhibits import Exhibit
+from hmas.harness.dossier.passages import most_relevant
 from hmas.harness.panel.blinding import Blind
 from hmas.harness.panel.hearing import Role, hear
 from hmas.harness.panel.model import ERROR, FIRST, INCONSISTENT, REFUTED, SECOND, SUPPORTED, Decision, Opinion
-from hmas.harness.panel.prompts import CLAIM, COMPARISON, STATE_CHANGE, Question, cut, share_of, size_of
+from hmas.harness.panel.prompts import CLAIM, COMPARISON, STATE_CHANGE, Question, size_of
 from hmas.harness.panel.seating import seating
 from hmas.harness.panel.settings import PanelSettings
 from hmas.harness.parallel import in_parallel
@@ -44,8 +45,7 @@ class Panel:
         blind = Blind(self._identities, claim, texts, wary=state_changing)
         claim, shown = blind.claim(claim), [Exhibit(blind.artifact(e.source), blind.artifact(e.text)) for e in safe]
         if is_cut := size_of(safe) > self._most:
-            share = share_of(shown, self._most)
-            shown = [part for each in shown for part in cut(each, share)]
+            shown = most_relevant(shown, claim, characters=self._most)
         question = Question(STATE_CHANGE if state_changing else CLAIM, claim, shown, blind.prefix)
         decision = self._decide(lambda spec, role: self._hear(spec, role, question, blind), state_changing)
         note = f" The artifacts were cut to {self._most:,} characters." if is_cut else ""

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from hmas.harness.dossier.exhibits import Exhibit
 from hmas.harness.panel.model import FIRST, REFUTED, SECOND, SUPPORTED, UNPROVEN
@@ -92,27 +92,6 @@ def fenced(title: str, subject: str, exhibits: Sequence[Exhibit], *, alias: str)
 
 def size_of(exhibits: Sequence[Exhibit]) -> int:
     return sum(len(exhibit.text) for exhibit in exhibits)
-
-
-def share_of(exhibits: Sequence[Exhibit], most: int) -> int:
-    """The most that any one may keep, if all are to fit. Short ones stay whole."""
-    for place, size in enumerate(sorted(len(exhibit.text) for exhibit in exhibits)):
-        if size > (share := most // (len(exhibits) - place)):
-            return share
-        most -= size
-    return size_of(exhibits)
-
-
-def cut(exhibit: Exhibit, share: int) -> list[Exhibit]:
-    """Its start and its end, as two, so that no quote can span the gap."""
-    if len(exhibit.text) <= share:
-        return [exhibit]
-    half = share // 2
-    parts = {"start": exhibit.text[:half], "end": exhibit.text[len(exhibit.text) - half :]}
-    return [
-        replace(exhibit, source=f"{exhibit.source} (its {part}; the middle is not shown)", text=text)
-        for part, text in parts.items()
-    ]
 
 
 def _label(source: str) -> str:

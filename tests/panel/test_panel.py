@@ -134,11 +134,11 @@ def test_a_prompt_has_no_author_or_secret_and_the_user_gets_the_names_back(court
 
 
 def test_long_artifacts_are_cut_openly_and_short_ones_stay_whole(court):
-    log = Exhibit("log", "the start\n" + "noise\n" * 1000 + "the end")
+    log = Exhibit("log", "noise\n" * 510 + f"checked: {CLAIM}\n" + "noise\n" * 490)
     decision = court.panel("supported", "supported", max_characters=1000).review(CLAIM, [log, DIFF])
     prompt = court.agents["a"].prompts[0]
-    assert all(part in prompt for part in (DIFF.text, "the start", "the end", "the middle is not shown"))
-    assert 100 < prompt.count("noise") < 1000 / 6
+    assert all(part in prompt for part in (DIFF.text, f"checked: {CLAIM}", "part of the log"))
+    assert 50 < prompt.count("noise") < 500 / 6
     assert "cut to 1,000" in decision.reason
 
 

@@ -9,9 +9,10 @@ from transformers.activations import NewGELUActivation
 
 def fuse_activations(model: torch.nn.Module) -> None:
     """transformers writes this one out, as eight passes over memory."""
+    fused = functools.partial(torch.nn.functional.gelu, approximate="tanh")
     for module in model.modules():
         if type(module) is NewGELUActivation:
-            module.forward = functools.partial(torch.nn.functional.gelu, approximate="tanh")  # type: ignore[method-assign]
+            module.forward = fused  # type: ignore[method-assign]
 
 
 def first_logits(model: Any, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> Any:
