@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PACKAGES := harness healthcheck invariants
+PACKAGES := batteries crucible harness healthcheck invariants
 
 .PHONY: install dev demo test test-models lint
 
@@ -12,10 +12,10 @@ demo: install
 	$(BIN)/hmas demo
 
 test: dev
-	$(BIN)/pytest -n auto -m 'not models'
+	$(BIN)/pytest -n auto -m 'not models and not slow'
 
 test-models: dev
-	$(BIN)/pytest -m models
+	$(BIN)/pytest -m 'models or slow'
 
 lint: dev
 	$(BIN)/ruff check .

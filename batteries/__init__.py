@@ -1,0 +1,1 @@
+"""Tasks, their graders, and the packs that ship with HMAS."""
