@@ -78,6 +78,11 @@ def register_agent_kinds(register: Register) -> None:
 
 
 @hookspec
+def register_graders(register: Register) -> None:
+    """Add a `Grader` for the tasks of batteries: a dataclass whose fields are its options."""
+
+
+@hookspec
 def register_outcome_sources(register: Register) -> None:
     """Add a function from a `Checkup` to the `Outcome`s that it can see for itself, such as a revert."""
 

@@ -19,6 +19,8 @@ from hmas.harness.store.store import Record, Store
 _PER_MESSAGE, _PER_REQUEST, _FOR_TOOLS = 8, 64, 1024
 _LONGEST_PROBLEM = 500
 
+Held = list[tuple[Purse, Reservation]]
+
 
 @dataclass
 class Call:
@@ -62,11 +64,11 @@ class Meter:
 
     @contextlib.contextmanager
     def metered(self, call: Call, spec: AgentSpec, worst: Usage, *, seat: str | None) -> Iterator[None]:
-        reservations: list[tuple[Purse, Reservation]] = []
+        reservations: Held = []
         most, started, may_be_billed = spec.cost(worst), time.monotonic(), False
         try:
-            for purse in self.purses if most else ():
-                reservations.append((purse, self._reserve(purse, most, spec)))
+            if most:
+                self._hold(most, spec, reservations)
             may_be_billed = True
             yield
         except HmasError as error:
@@ -82,17 +84,16 @@ class Meter:
             call.cost = spec.cost(call.usage) if call.usage else most * call.estimated
             self._settle(call, spec, reservations, seat)
 
-    def _reserve(self, purse: Purse, most: float, spec: AgentSpec) -> Reservation:
-        try:
-            return purse.reserve(most, agent=spec.name, run=self.run)
-        except NewerStoreError:
-            raise
-        except StoreError as error:
-            raise OverBudget(f"a call that costs money must be recorded first. {error}") from error
+    def _hold(self, most: float, spec: AgentSpec, reservations: Held) -> None:
+        for purse in self.purses:
+            try:
+                reservations.append((purse, purse.reserve(most, agent=spec.name, run=self.run)))
+            except NewerStoreError:
+                raise
+            except StoreError as error:
+                raise OverBudget(f"a call that costs money must be recorded first. {error}") from error
 
-    def _settle(
-        self, call: Call, spec: AgentSpec, reservations: list[tuple[Purse, Reservation]], seat: str | None
-    ) -> None:
+    def _settle(self, call: Call, spec: AgentSpec, reservations: Held, seat: str | None) -> None:
         settlements = {purse.folder: [reservation.settlement(call.cost)] for purse, reservation in reservations}
         for purse in self.purses:
             is_the_projects = purse is self.purses[0]

@@ -116,10 +116,18 @@ class AgentError(HmasError):
 
 
 class Unsupported(AgentError):
-    """The backend cannot do what the request needs, or the request is too long for it."""
+    """The backend cannot do what the request needs."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message, may_be_billed=False)
+
+
+class TooLong(Unsupported):
+    """The request does not fit the model's context."""
+
+
+class TimedOut(AgentError):
+    """The model had the request, and did not finish within its own `timeout`."""
 
 
 class OverBudget(AgentError):

@@ -1,6 +1,7 @@
 """Send a request to the cheapest holder of a seat who can settle it."""
 
 import contextlib
+import copy
 import difflib
 import functools
 import math
@@ -24,6 +25,7 @@ from hmas.harness.agents.model import (
     Pair,
     Piece,
     Request,
+    TimedOut,
     Unsupported,
     Usage,
 )
@@ -81,6 +83,12 @@ class Router:
         repository = Repository.find(folder := (folder or Path.cwd()).resolve())
         root = repository.root if repository else folder
         return cls(config_on_disk(root, personal=config), folder=root, store=store_folder(repository))
+
+    def metered_by(self, meter: Meter) -> Self:
+        """The same agents, with their calls reserved and recorded in another way."""
+        other = copy.copy(self)
+        other.meter = meter
+        return other
 
     @property
     def seats(self) -> dict[str, Seat]:
@@ -226,6 +234,6 @@ def _all_failed(failures: dict[str, AgentError]) -> AgentError:
     """Of the last one's class, so that a caller can tell a spent budget or a bad reply from an outage."""
     last = next(reversed(failures.values()))
     message = "; ".join(f"{name}: {str(error).rstrip('.')}" for name, error in failures.items())
-    if isinstance(last, OverBudget | InvalidReply | Unsupported):
+    if isinstance(last, OverBudget | InvalidReply | TimedOut | Unsupported):
         return type(last)(message)
     return AgentError(message, transient=last.transient, retry_after=last.retry_after)

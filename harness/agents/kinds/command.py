@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 
 from hmas.harness.agents.kinds.failures import quoted
-from hmas.harness.agents.model import AgentError, Message, Reply, Request, Unsupported, split_reasoning
+from hmas.harness.agents.model import (
+    AgentError,
+    InvalidReply,
+    Message,
+    Reply,
+    Request,
+    TimedOut,
+    Unsupported,
+    split_reasoning,
+)
 from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.process import Finished, converse, project_environment
 from hmas.harness.redaction import Redactor
@@ -51,8 +60,8 @@ class CommandAgent:
         if status in _NEVER_RAN:
             return AgentError(f"{message} Install the program, or correct {place}.command.", may_be_billed=False)
         if finished.seconds >= self._spec.settings.timeout:
-            message += f" If it needs longer, raise {place}.timeout."
-        return AgentError(message, may_be_billed=finished.seconds > 0)
+            return TimedOut(f"{message} If it needs longer, raise {place}.timeout.")
+        return InvalidReply(message) if status == 0 else AgentError(message, may_be_billed=finished.seconds > 0)
 
 
 def _how_it_ended(finished: Finished) -> str:

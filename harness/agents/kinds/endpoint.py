@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from hmas.harness.agents.kinds.deadline import Deadline
 from hmas.harness.agents.kinds.failures import Complaint, error_in_reply, error_of_status, quoted
-from hmas.harness.agents.model import AgentError, Json
+from hmas.harness.agents.model import AgentError, Json, TimedOut
 from hmas.harness.agents.roster import AgentSpec, is_loopback
 from hmas.harness.extras import require_extra
 
@@ -148,7 +148,7 @@ class Endpoint:
         if deadline.has_passed or isinstance(error, self._sdk.APITimeoutError):
             limit = f"{self._spec.settings.timeout:g} s. If it needs longer, raise agents.{self._spec.name}.timeout."
             # Not transient: to try again would multiply the wait that the user allowed, and the charge.
-            return AgentError(f"{self.url} did not finish within {limit}")
+            return TimedOut(f"{self.url} did not finish within {limit}")
         if isinstance(error, AgentError):
             return error
         if isinstance(error, self._sdk.APIError) and error.body:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 
-from hmas.harness.agents.model import AgentError, Unsupported
+from hmas.harness.agents.model import AgentError, TooLong, Unsupported
 from hmas.harness.text import shortened, without_colours
 
 _TOO_LONG = (
@@ -72,7 +72,7 @@ def error_of_status(message: str, status: int, complaint: Complaint, headers: Ma
     if status == 402 or complaint.says(_OUT_OF_CREDIT):
         return AgentError(f"{message} Add credit, or raise the account's limit.", may_be_billed=False)
     if status == 413 or (status in (400, 422, 500) and complaint.says(_TOO_LONG)):
-        return Unsupported(f"{message} Shorten the prompt, lower max_tokens, or use a model with a longer context.")
+        return TooLong(f"{message} Shorten the prompt, lower max_tokens, or use a model with a longer context.")
     if status == 501 or (status in (400, 422, 500) and complaint.says(_UNSUPPORTED)):
         return Unsupported(message)
     return AgentError(

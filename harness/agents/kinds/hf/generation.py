@@ -19,7 +19,9 @@ from hmas.harness.agents.model import (
     Piece,
     Reply,
     Request,
+    TimedOut,
     Token,
+    TooLong,
     Unsupported,
     Usage,
     split_reasoning,
@@ -66,7 +68,7 @@ def generate(loaded: Loaded, request: Request, *, timeout: float) -> Generator[P
             )
             return
         if time.monotonic() > deadline:
-            raise AgentError(f"it timed out after {timeout:g} s")
+            raise TimedOut(f"it timed out after {timeout:g} s")
 
 
 def _checked_prompt(loaded: Loaded, request: Request) -> list[int]:
@@ -76,7 +78,7 @@ def _checked_prompt(loaded: Loaded, request: Request) -> list[int]:
         raise Unsupported("the hf kind does not call tools")
     prompt = prompt_tokens(loaded, request.messages)
     if not 0 < len(prompt) < loaded.context:
-        raise Unsupported(f"the prompt has {len(prompt)} tokens, and it reads from 1 to {loaded.context - 1}")
+        raise TooLong(f"the prompt has {len(prompt)} tokens, and it reads from 1 to {loaded.context - 1}")
     return prompt
 
 
