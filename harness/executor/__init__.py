@@ -1,0 +1,1 @@
+"""Run jobs in threads, or on a Dask cluster, at most once each."""
