@@ -1,0 +1,116 @@
+"""A table of `task,model,passed`."""
+
+import hashlib
+import math
+import re
+import sys
+from pathlib import Path
+
+from hmas.crucible.results.model import Log, Result, as_text, digest, outcome_of
+from hmas.harness.errors import InputError
+from hmas.harness.patterns import lazy
+from hmas.harness.tables import Row, read_rows
+from hmas.harness.text import shortened
+
+COLUMNS = ("task", "model", "passed")
+
+_WORDS = {
+    **dict.fromkeys(("1", "true", "pass", "passed", "yes", "y"), 1.0),
+    **dict.fromkeys(("0", "false", "fail", "failed", "no", "n"), 0.0),
+}
+_ABSENT = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
+_FAULTS = {"error", "missing"}
+_OWN_FAILURES = {"timeout": "timed_out", "timed_out": "timed_out", "timed out": "timed_out", "truncated": "truncated"}
+_NUMBER = lazy(r"\+?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[-+]?[0-9]+)?")
+_MAYBE_THOUSANDS = lazy(r"[1-9][0-9]{0,2},[0-9]{3}")
+
+
+def read_table(path: Path) -> Log:
+    results, contents, whole = [], {}, hashlib.sha256()
+    for row in read_rows(path, what="table of results", required=COLUMNS):
+        result = _result(row)
+        results.append(result)
+        whole.update(repr((result.task, result.model, result.score, result.cost, result.seconds)).encode())
+        if result.input.strip():
+            contents[result.task] = digest(result.input.strip())
+    has_several_models = len({result.model for result in results}) > 1
+    return Log(path=path, run=whole.hexdigest(), results=results, contents=contents, is_pooled=has_several_models)
+
+
+def _result(row: Row) -> Result:
+    score, outcome = (0.0, "hard_fail") if _is_hard_fail(row) else _score(row)
+    return Result(
+        task=_name(row, "task"),
+        model=_name(row, "model"),
+        score=score,
+        outcome=outcome,
+        reason=as_text(row.values.get("reason")),
+        cluster=None if _word(row, "cluster") in _ABSENT else _name(row, "cluster"),
+        cost=_amount(row, "cost"),
+        seconds=_amount(row, "seconds"),
+        input=as_text(row.values.get("input")),
+        answer=as_text(row.values.get("answer")),
+    )
+
+
+def _word(row: Row, column: str) -> str:
+    value = row.values.get(column)
+    return "" if value is None else str(value).strip().lower()
+
+
+def _name(row: Row, column: str) -> str:
+    value = row.values[column]
+    if isinstance(value, list | dict) or not _word(row, column):
+        raise _refusal(row, column, f"Give every row the name of its {column}.")
+    return sys.intern(str(value).strip())
+
+
+def _score(row: Row) -> tuple[float | None, str]:
+    word = _word(row, "passed")
+    if word in _ABSENT or word in _FAULTS:
+        return None, "missing"
+    if word in _OWN_FAILURES:
+        return 0.0, _OWN_FAILURES[word]
+    score = _share(word)
+    if score is None:
+        mend = "Give 1 or 0, true or false, pass or fail, or a share between 0 and 1. Leave missing data blank."
+        raise _refusal(row, "passed", mend)
+    return score, outcome_of(score)
+
+
+def _is_hard_fail(row: Row) -> bool:
+    word = _word(row, "hard_fail")
+    flag = 0.0 if word in _ABSENT else _share(word)
+    if flag not in (0, 1):
+        raise _refusal(row, "hard_fail", "Give 1 or 0, true or false, or leave it blank.")
+    return flag == 1
+
+
+def _share(word: str) -> float | None:
+    if word in _WORDS:
+        return _WORDS[word]
+    number = _number(word.removesuffix("%").rstrip())
+    if number is not None and word.endswith("%"):
+        number /= 100
+    return number if number is not None and number <= 1 else None
+
+
+def _amount(row: Row, column: str) -> float | None:
+    word = _word(row, column)
+    if word in _ABSENT:
+        return None
+    word = re.sub(r"^\$\s*|\s*\$$" if column == "cost" else r"\s*s$", "", word)
+    amount = None if _MAYBE_THOUSANDS.fullmatch(word) else _number(word)
+    if amount is None:
+        raise _refusal(row, column, "Give a number of 0 or more, such as 1234.5, or leave it blank.")
+    return amount
+
+
+def _number(word: str) -> float | None:
+    number = float(word.replace(",", ".")) if _NUMBER.fullmatch(word) else math.nan
+    return number if math.isfinite(number) else None
+
+
+def _refusal(row: Row, column: str, mend: str) -> InputError:
+    found = shortened(as_text(row.values[column]), 60)
+    return InputError(f"{row.place}: `{column}` is {repr(found) if found else 'empty'}. {mend}")
