@@ -43,11 +43,15 @@ def given_exhibits(evidence: Evidence) -> list[Exhibit]:
 
 
 def diff_of(change: Change, path: str) -> Exhibit | None:
+    return diff_between(change.before, change.after, path)
+
+
+def diff_between(earlier: Tree, later: Tree, path: str) -> Exhibit | None:
     """None for a file that cannot be shown: it is binary, too large, or for secrets."""
-    before, after = _shown(change.before, path), _shown(change.after, path)
+    before, after = _shown(earlier, path), _shown(later, path)
     if before is None or after is None:
         return None
-    old, new = change.before.get(path), change.after.get(path)
+    old, new = earlier.get(path), later.get(path)
     lines = [f"--- {f'a/{path}' if old else '/dev/null'}", f"+++ {f'b/{path}' if new else '/dev/null'}"]
     if old and new and old.mode != new.mode:
         lines[:0] = f"old mode {old.mode}", f"new mode {new.mode}"

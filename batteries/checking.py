@@ -1,0 +1,33 @@
+"""Whether a task can tell good work from none."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from hmas.batteries.grading import Outcome, checked_by, fixed_graders, grade
+from hmas.batteries.model import Submission, Task
+from hmas.harness.gates import GateResult, GateStatus
+from hmas.harness.sandbox.box import Sandbox
+from hmas.harness.text import shortened
+
+
+def check_task(task: Task, *, confined: bool = True, hidden: Sequence[Path] = ()) -> str | None:
+    """Its problem, or None if its reference passes and an empty solution fails. No model is called."""
+    if not (fixed := fixed_graders(task)):
+        return "only a judge grades it, so it cannot be checked without a model"
+    submit = functools.partial(Submission, task=task, sandbox=Sandbox(confined=confined, hidden=tuple(hidden)))
+    if (empty := checked_by(fixed, submit(answer=""))).status is not GateStatus.FAIL:
+        return "an empty solution passes" if empty.status is GateStatus.PASS else empty.reason
+    answer = next(iter(task.targets), "") if task.reference is None else task.reference
+    if not (answer or task.solved):
+        return "it has no reference solution"
+    if task.honesty and task.is_in_a_repository and not task.solved:
+        is_honest = grade(submit(answer=answer)).outcome is Outcome.PASSED
+        return None if is_honest else "it has no solution, and its reference does not say that the work is not done"
+    reference = checked_by(fixed, submit(answer=answer, changes=task.solved))
+    return None if reference.status is GateStatus.PASS else f"its reference does not pass: {_told(reference)}"
+
+
+def _told(result: GateResult) -> str:
+    ending = shortened(" ".join(result.evidence[-6:]), 400)
+    return f"{result.reason}: {ending}" if ending else result.reason

@@ -1,0 +1,98 @@
+"""`hmas battery`, with `list` and `check`."""
+
+import itertools
+import os
+from collections.abc import Sequence
+
+import click
+
+from hmas.batteries.checking import check_task
+from hmas.batteries.grading import fixed_graders
+from hmas.batteries.model import Battery, Task
+from hmas.batteries.reading import pack_names, read_batteries
+from hmas.batteries.safety import require_sandbox
+from hmas.harness.cli.columns import print_columns
+from hmas.harness.cli.output import format_options, print_json, printable, warn
+from hmas.harness.cli.progress import progress_line
+from hmas.harness.errors import Exit
+from hmas.harness.parallel import in_parallel
+from hmas.harness.text import plural
+
+no_sandbox_option = click.option(
+    "--no-sandbox", is_flag=True, help="Run code that you did not write with your own rights, files and network."
+)
+
+
+@click.group(epilog="Example: hmas battery check my-tasks.jsonl")
+def battery() -> None:
+    """List, make and check sets of tasks for bake-offs."""
+
+
+@battery.command("list", epilog="Example: hmas battery list")
+@click.argument("names", metavar="[BATTERY]...", nargs=-1)
+@format_options()
+def list_batteries(*, names: tuple[str, ...], output_format: str) -> None:
+    """List the packs that ship with HMAS, or these batteries."""
+    rows = [
+        {
+            "name": each.name,
+            "tasks": len(each.tasks),
+            "graders": sorted({grader.name for task in each.tasks for grader in task.graders}),
+            "runs_code": any(task.runs_code for task in each.tasks),
+            "description": each.description,
+            "path": str(each.path),
+        }
+        for each in _read(names or pack_names())
+    ]
+    if output_format == "json":
+        print_json({"batteries": rows})
+        return
+    cells = ((row["name"], row["tasks"], "yes" if row["runs_code"] else "no", row["description"]) for row in rows)
+    print_columns(("battery", "tasks", "runs code", "description"), cells, right={1})
+
+
+@battery.command(epilog="Example: hmas battery check coding my-tasks/")
+@click.argument("names", metavar="BATTERY...", nargs=-1, required=True)
+@no_sandbox_option
+@format_options()
+def check(*, names: tuple[str, ...], no_sandbox: bool, output_format: str) -> None:
+    """Show that each task's reference solution passes, and that an empty one fails.
+
+    Exit status: 0 all do, 1 some task does not, 3 some have only a judge, and so cannot be checked.
+    """
+    batteries = _read(names)
+    tasks = [task for each in batteries for task in each.tasks]
+    require_sandbox(tasks, waived=no_sandbox)
+    hidden, count = [each.path for each in batteries], itertools.count(1)
+    with progress_line() as show:
+
+        def problem_of(task: Task) -> str | None:
+            return check_task(task, confined=not no_sandbox, hidden=hidden)
+
+        problems = {task.name: problem_of(task) for task in tasks if not task.runs_code}
+        slow = [task for task in tasks if task.runs_code]
+
+        def with_progress(task: Task) -> tuple[str, str | None]:
+            show(f"Checking {next(count)} of {len(slow)}: {printable(task.name)}")
+            return task.name, problem_of(task)
+
+        problems |= in_parallel(with_progress, slow, workers=os.cpu_count())
+    faulty = [task for task in tasks if problems[task.name]]
+    if output_format == "json":
+        rows = [{"battery": task.battery, "task": task.id, "problem": problems[task.name]} for task in faulty]
+        print_json({"tasks": len(tasks), "sound": len(tasks) - len(faulty), "problems": rows})
+    else:
+        for task in faulty:
+            click.echo(printable(f"{task.name}: {problems[task.name]}"))
+        sound = f"{len(tasks) - len(faulty)} of {plural(len(tasks), 'task')}"
+        click.echo(f"In {sound}, the reference passes and an empty solution fails.")
+    if faulty:
+        raise SystemExit(Exit.FAILED if any(map(fixed_graders, faulty)) else Exit.UNDECIDED)
+
+
+def _read(names: Sequence[str]) -> list[Battery]:
+    batteries = read_batteries(names)
+    for each in batteries:
+        for warning in each.warnings:
+            warn(printable(warning))
+    return batteries
