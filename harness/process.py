@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Protocol, cast
 
 OUTPUT_KEPT = 32 * 1024 * 1024
 OUTPUT_LIMIT = 1024 * 1024 * 1024
@@ -47,6 +47,20 @@ class Finished:
     problem: str | None = None
     errors: str = ""
     """Standard error, where it was kept apart."""
+
+
+class Warden(Protocol):
+    """Looks after a command that runs in a sandbox."""
+
+    @property
+    def descriptors(self) -> Sequence[int]:
+        """Those that the command inherits."""
+
+    def excess(self) -> str | None:
+        """The limit that the command has passed. Asked many times a second."""
+
+    def clear(self) -> None:
+        """Return once none of its processes is left."""
 
 
 def project_environment() -> dict[str, str]:
@@ -85,14 +99,21 @@ def supervise(command: Sequence[str], *, cwd: Path, env: Mapping[str, str], time
 
 
 def converse(
-    command: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float, stdin: bytes, limit: int
+    command: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    stdin: bytes,
+    limit: int,
+    warden: Warden | None = None,
 ) -> Finished:
     """As `supervise`, with input, and with standard error apart. To print over `limit` bytes on either is a problem."""
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         given.write(stdin)
         given.seek(0)
         streams = _Streams(given, output, errors, limit)
-        finished = _run(command, cwd, env, timeout, streams)
+        finished = _run(command, cwd, env, timeout, streams, warden)
         problem = finished.problem or streams.excess()
         return replace(
             finished, exit_status=None if problem else finished.exit_status, problem=problem, errors=_ends_of(errors)
@@ -109,11 +130,24 @@ class _Streams:
     def excess(self) -> str | None:
         if all(os.fstat(file.fileno()).st_size <= self.limit for file in (self.stdout, self.stderr)):
             return None
-        size = f"{self.limit >> 30} GB" if self.limit >> 30 else f"{self.limit >> 20} MB"
-        return f"stopped after printing more than {size}"
+        return f"stopped after printing more than {size_in_words(self.limit)}"
 
 
-def _run(command: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: float, streams: _Streams) -> Finished:
+def size_in_words(size: int) -> str:
+    shift, unit = next(
+        each for each in ((30, "GB"), (20, "MB"), (10, "KB"), (0, "bytes")) if size >> each[0] or not each[0]
+    )
+    return f"{round(size / (1 << shift), 1):g} {unit}"
+
+
+def _run(
+    command: Sequence[str],
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    streams: _Streams,
+    warden: Warden | None = None,
+) -> Finished:
     marker = f"HMAS_RUN_{uuid.uuid4().hex}"
     started = time.monotonic()
     try:
@@ -125,29 +159,35 @@ def _run(command: Sequence[str], cwd: Path, env: Mapping[str, str], timeout: flo
             stdout=streams.stdout,
             stderr=streams.stderr,
             start_new_session=True,
+            pass_fds=warden.descriptors if warden else (),
         )
     except OSError as error:
         return Finished(None, "", 0.0, f"{command[0]} could not be started: {error.strerror}")
     try:
         with killed_if_we_are() as watch:
             watch(child.pid)
-            problem = _wait(child, streams, timeout)
+            problem = _wait(child, streams, timeout, warden)
     finally:
-        _kill_descendants(child.pid, marker)
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+        if warden:
+            warden.clear()
+        else:
+            _kill_daemons(marker)
         child.wait()
     status = None if problem else child.returncode
     return Finished(status, _ends_of(streams.stdout), time.monotonic() - started, problem)
 
 
-def _wait(child: subprocess.Popen[bytes], streams: _Streams, timeout: float) -> str | None:
+def _wait(child: subprocess.Popen[bytes], streams: _Streams, timeout: float, warden: Warden | None) -> str | None:
     deadline = time.monotonic() + timeout
     while (left := deadline - time.monotonic()) > 0:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            child.wait(min(left, 0.5))
+            child.wait(min(left, 0.02 if warden else 0.5))
             return None
         if (interruption := INTERRUPTION.get()) and interruption.is_set():
             raise KeyboardInterrupt
-        if excess := streams.excess():
+        if excess := streams.excess() or (warden and warden.excess()):
             return excess
     return f"timed out after {timeout:g} s"
 
@@ -172,9 +212,7 @@ def killed_if_we_are() -> Iterator[Callable[[int], object]]:
             watchdog.kill()
 
 
-def _kill_descendants(group: int, marker: str) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
+def _kill_daemons(marker: str) -> None:
     # A daemon leaves the group but keeps its environment, which Linux lets us read.
     for environ in Path("/proc").glob("[0-9]*/environ"):
         with contextlib.suppress(OSError):

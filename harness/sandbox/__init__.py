@@ -1,0 +1,1 @@
+"""Walls and limits for code that nobody has read, by bubblewrap."""
