@@ -46,6 +46,8 @@ class AgentSettings:
     api_key_env: str | None = None
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     command: str | None = None
+    relay: Name | None = None
+    readable: Strings = ()
     revision: str | None = None
     device: str | None = None
     dtype: Literal["float32", "float16", "bfloat16"] | None = None
@@ -57,6 +59,8 @@ class AgentSettings:
         needed = {"command": "command", "hf": "model", "openai": "model", "anthropic": "model"}.get(self.kind)
         if needed and not (getattr(self, needed) or "").strip():
             raise ValueError(f"an agent of kind {self.kind} needs `{needed}`")
+        if self.kind != "command" and (self.relay or self.readable):
+            raise ValueError("`relay` and `readable` are only for an agent of kind command")
         if self.max_tokens < 1:
             raise ValueError("max_tokens must be at least 1")
         if self.base_url is not None and not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", self.base_url):

@@ -5,7 +5,7 @@ import importlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +16,7 @@ from hmas.harness.agents.kinds.failures import Complaint, error_in_reply, error_
 from hmas.harness.agents.model import AgentError, Json, TimedOut
 from hmas.harness.agents.roster import AgentSpec, is_loopback
 from hmas.harness.extras import require_extra
+from hmas.harness.text import MEGABYTE
 
 # The clients add headers from the environment and from files. Only these leave, and then the agent's own key.
 _HARMLESS_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
@@ -24,6 +25,7 @@ _MENDABLE = (400, 403, 422)
 _LONGEST_CONNECT = 10.0
 _LONGEST_READ = 86400.0
 _DEADLINE: ContextVar[Deadline] = ContextVar("deadline")
+_OWN_HEADERS: ContextVar[Mapping[str, str]] = ContextVar("own_headers")
 
 Body = dict[str, Any]
 Mend = Callable[[Body, Complaint], Body | None]
@@ -57,6 +59,22 @@ class Endpoint:
     def post(self, body: Body) -> Json:
         with self._call() as deadline:
             return self._checked(self._send(body, deadline))
+
+    def heard_out(self, body: Body, *, headers: Mapping[str, str], limit: int) -> Json | list[Json]:
+        """As `post`, for a reply of at most `limit` bytes. Or all its events, from a server that streams unasked."""
+        with self._call(headers) as deadline:
+            stream = self._send(body, deadline, stream=True, stream_cls=self._sdk.Stream[object])
+            with contextlib.closing(stream):
+                data = bytearray()
+                for part in stream.response.iter_bytes():
+                    data += part
+                    if len(data) > limit:
+                        raise AgentError(f"{self.url} sent a reply of more than {limit / MEGABYTE:g} MB.")
+            if deadline.has_passed:
+                raise self.cut_short()
+            if data.lstrip().startswith(b"{"):
+                return self._checked(json.loads(data))
+            return [self._checked(json.loads(line)) for line in re.findall(rb"(?m)^data: *(\{.*)", data)]
 
     @contextlib.contextmanager
     def events(self, body: Body) -> Iterator[Iterator[Json] | Json]:
@@ -112,6 +130,7 @@ class Endpoint:
     def _before_sending(self, request: Any) -> None:
         for name in set(request.headers) - _HARMLESS_HEADERS:
             del request.headers[name]
+        request.headers.update(_OWN_HEADERS.get())
         if self._key:
             request.headers.update(self._client.auth_headers)
         request.extensions["trace"] = _DEADLINE.get().trace
@@ -130,8 +149,9 @@ class Endpoint:
                 body = mended
 
     @contextlib.contextmanager
-    def _call(self) -> Iterator[Deadline]:
+    def _call(self, headers: Mapping[str, str] | None = None) -> Iterator[Deadline]:
         """No error keeps its cause, which may hold the key."""
+        _OWN_HEADERS.set(headers or {})
         with Deadline(self._spec.settings.timeout) as deadline:
             try:
                 yield deadline

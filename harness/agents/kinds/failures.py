@@ -22,6 +22,13 @@ _REFUSALS_AMONG_SERVER_ERRORS = (501, 503, 529)
 _LONGEST_QUOTE = 300
 
 
+class Malformed(AgentError):
+    """The server finds fault with how the request is written."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, may_be_billed=False)
+
+
 @dataclass(frozen=True)
 class Complaint:
     """An error in a server's words. Servers agree on no shape for it."""
@@ -75,6 +82,8 @@ def error_of_status(message: str, status: int, complaint: Complaint, headers: Ma
         return TooLong(f"{message} Shorten the prompt, lower max_tokens, or use a model with a longer context.")
     if status == 501 or (status in (400, 422, 500) and complaint.says(_UNSUPPORTED)):
         return Unsupported(message)
+    if status in (400, 422):
+        return Malformed(message)
     return AgentError(
         message,
         transient=status in (408, 409, 429) or status >= 500,
