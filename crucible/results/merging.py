@@ -7,8 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from hmas.crucible.results.model import Log, Results
+from hmas.crucible.results.model import Log, Result, Results
 from hmas.harness.text import listing, plural
+
+_Names = dict[str, dict[str, str]]
+"""By run, the name here of each name in its log."""
 
 
 class _Part(NamedTuple):
@@ -23,33 +26,59 @@ class _Part(NamedTuple):
 
 
 def merged(every_log: Sequence[Log]) -> Results:
-    runs = {log.run: log for log in sorted(reversed(every_log), key=lambda log: log.recency)}
+    runs: dict[str, Log] = {}
+    for log in every_log:
+        runs[log.run] = max(runs.get(log.run, log), log, key=lambda each: each.recency)
     logs = [log for log in every_log if runs[log.run] is log]
     notes = [note for log in logs for note in log.notes] + [
         f"{log.path} is the same run as {runs[log.run].path}, and is left out."
         for log in every_log
         if runs[log.run] is not log
     ]
+    notes += _mixed_metrics(logs)
     models = _model_names(logs, notes)
     tasks = _task_names(logs, models, notes)
-    results = []
-    for log in logs:
-        for result in log.results:
-            model, task = models[log.run][result.model], tasks[log.run][result.task]
-            results.append(
-                result if (model, task) == (result.model, result.task) else replace(result, model=model, task=task)
-            )
+    return Results(
+        results=[_renamed(result, models[log.run], tasks[log.run]) for log in logs for result in log.results],
+        notes=notes,
+        models=_aliases(logs, models),
+        files=_files(every_log, models),
+    )
+
+
+def _renamed(result: Result, models: dict[str, str], tasks: dict[str, str]) -> Result:
+    model, task = models[result.model], tasks[result.task]
+    return result if (model, task) == (result.model, result.task) else replace(result, model=model, task=task)
+
+
+def _aliases(logs: Sequence[Log], models: _Names) -> dict[str, frozenset[str]]:
+    return {
+        name: frozenset({logged, *log.aliases.get(logged, ())})
+        for log in logs
+        for logged, name in models[log.run].items()
+    }
+
+
+def _files(logs: Sequence[Log], models: _Names) -> dict[Path, frozenset[str]]:
     files: dict[Path, frozenset[str]] = defaultdict(frozenset)
-    for log in every_log:
+    for log in logs:
         for path in filter(None, (log.path, log.summary)):
             files[path.absolute()] |= {*models[log.run].values()}
-    names = {name: logged for each in models.values() for logged, name in each.items()}
-    return Results(results=results, notes=notes, models=names, files=dict(files))
+    return dict(files)
 
 
-def _model_names(logs: Sequence[Log], notes: list[str]) -> dict[str, dict[str, str]]:
-    """For each run, what its models are called here."""
-    names: dict[str, dict[str, str]] = defaultdict(dict)
+def _mixed_metrics(logs: Sequence[Log]) -> Iterator[str]:
+    metrics = defaultdict(set)
+    for log in logs:
+        if log.metric:
+            metrics[log.suite].add(log.metric)
+    for suite, names in metrics.items():
+        if len(names) > 1:
+            yield f"The logs of {suite} were scored in different ways: {listing(sorted(names))}."
+
+
+def _model_names(logs: Sequence[Log], notes: list[str]) -> _Names:
+    names: _Names = defaultdict(dict)
     pooled = []
     for model, parts in _parts_by_model(logs).items():
         groups = [(model, parts)]
@@ -102,8 +131,8 @@ def _apart(parts: list[_Part], path: Path) -> Iterator[tuple[Path, list[_Part]]]
         yield from _apart(group, child)
 
 
-def _task_names(logs: Sequence[Log], models: dict[str, dict[str, str]], notes: list[str]) -> dict[str, dict[str, str]]:
-    """For each run, what its tasks are called here. Ids stay bare, to pair with other tools', until suites mix."""
+def _task_names(logs: Sequence[Log], models: _Names, notes: list[str]) -> _Names:
+    """Ids stay bare, so that they pair with another tool's, unless a model ran several suites."""
     suites = defaultdict(set)
     for log in logs:
         for model in models[log.run].values():
@@ -119,7 +148,7 @@ def _task_names(logs: Sequence[Log], models: dict[str, dict[str, str]], notes: l
     return names
 
 
-def _pair_by_content(logs: Sequence[Log], names: dict[str, dict[str, str]], notes: list[str]) -> None:
+def _pair_by_content(logs: Sequence[Log], names: _Names, notes: list[str]) -> None:
     """Ids are often positions, which a shuffle or a new row moves. Rename the tasks that share an id with another."""
     contents, first_names = defaultdict(set), dict[str, str]()
     for log in logs:

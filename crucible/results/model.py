@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,6 +39,9 @@ class Log:
     results: list[Result]
     contents: dict[str, str] = field(default_factory=dict)
     """A digest of what each task asks, where the file tells."""
+    aliases: dict[str, set[str]] = field(default_factory=dict)
+    """What else each model may be called."""
+    metric: str = ""
     suite: str = ""
     """What the ids of its tasks are unique within."""
     recency: str = ""
@@ -53,8 +57,8 @@ class Log:
 class Results:
     results: list[Result]
     notes: list[str]
-    models: Mapping[str, str]
-    """Each model's name here, and in its log. They differ where several runs share a name."""
+    models: Mapping[str, frozenset[str]]
+    """Each model's name here, and the names that its logs give it, which it may share with others."""
     files: Mapping[Path, frozenset[str]]
     """The models in each file, by its absolute path."""
 
@@ -71,38 +75,36 @@ class Results:
         raise InputError(f"The results have no model {name!r}. They have {choices}.")
 
     def _readings(self, name: str) -> Iterator[set[str]]:
+        """The models that fit, by ever looser readings of the name."""
         folded, path = name.casefold(), Path(name)
-        yield {model for model, logged in self.models.items() if logged == name}
-        yield {model for model, logged in self.models.items() if folded in (model.casefold(), logged.casefold())}
-        yield {model for model, logged in self.models.items() if folded in _short_forms(logged.casefold())}
+        yield self._called(lambda known: known == name)
+        yield self._called(lambda known: known.casefold() == folded)
+        yield self._called(lambda known: known.casefold().endswith((f"/{folded}", f":{folded}")))
         if name:
-            whole = path.absolute()
-            yield self._held_in(lambda file: file.resolve().is_relative_to(whole.resolve()))
-            yield self._held_in(
-                lambda file: name == file.stem or any(_ends_in(each, path) for each in (file, *file.parents))
-            )
+            yield self._held_in(lambda file: Path(os.path.realpath(file)).is_relative_to(os.path.realpath(path)))
+            yield self._held_in(lambda file: name == file.stem or _passes_through(file, path))
+
+    def _called(self, is_meant: Callable[[str], bool]) -> set[str]:
+        return {model for model, names in self.models.items() if any(map(is_meant, (model, *names)))}
 
     def _held_in(self, is_meant: Callable[[Path], bool]) -> set[str]:
         return {model for file, models in self.files.items() if is_meant(file) for model in models}
 
 
-def _ends_in(path: Path, ending: Path) -> bool:
-    return path.parts[-len(ending.parts) :] == ending.parts
+def _passes_through(file: Path, part: Path) -> bool:
+    return f"/{part}/" in f"{file}/"
 
 
-def _short_forms(model: str) -> set[str]:
-    """`openai:chat:gpt-4o` and `openai/gpt-4o` are also `gpt-4o`."""
-    return {model[index + 1 :] for index, character in enumerate(model) if character in "/:"}
-
-
-def outcome_of(score: float | None) -> str:
-    return "missing" if score is None else "passed" if score == 1 else "failed"
+def outcome_of(score: float | None, *, is_cut_off: bool = False) -> str:
+    if score is None:
+        return "missing"
+    return "passed" if score == 1 else "truncated" if is_cut_off and score == 0 else "failed"
 
 
 def as_text(value: object) -> str:
-    """Cut to what a result keeps."""
+    """Cut to what a result keeps, and without the halves of characters that JSON allows and UTF-8 does not."""
     text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text[:LONGEST_TEXT]
+    return text[:LONGEST_TEXT].encode(errors="replace").decode()
 
 
 def digest(*values: object) -> str:

@@ -1,6 +1,5 @@
 """A table of `task,model,passed`."""
 
-import hashlib
 import math
 import re
 import sys
@@ -26,15 +25,15 @@ _MAYBE_THOUSANDS = lazy(r"[1-9][0-9]{0,2},[0-9]{3}")
 
 
 def read_table(path: Path) -> Log:
-    results, contents, whole = [], {}, hashlib.sha256()
+    results, contents = [], {}
     for row in read_rows(path, what="table of results", required=COLUMNS):
         result = _result(row)
         results.append(result)
-        whole.update(repr((result.task, result.model, result.score, result.cost, result.seconds)).encode())
         if result.input.strip():
             contents[result.task] = digest(result.input.strip())
+    run = str(sum(map(hash, results)))  # The same for a copy that was sorted, or saved in another form.
     has_several_models = len({result.model for result in results}) > 1
-    return Log(path=path, run=whole.hexdigest(), results=results, contents=contents, is_pooled=has_several_models)
+    return Log(path=path, run=run, results=results, contents=contents, is_pooled=has_several_models)
 
 
 def _result(row: Row) -> Result:
@@ -62,7 +61,7 @@ def _name(row: Row, column: str) -> str:
     value = row.values[column]
     if isinstance(value, list | dict) or not _word(row, column):
         raise _refusal(row, column, f"Give every row the name of its {column}.")
-    return sys.intern(str(value).strip())
+    return sys.intern(str(value).strip().encode(errors="backslashreplace").decode())
 
 
 def _score(row: Row) -> tuple[float | None, str]:

@@ -59,6 +59,15 @@ class JsonStream:
                     self._move_to(end)
                     return value
 
+    def skip(self, depth: int = 3) -> None:
+        """Pass over a value, holding no more at once than one of its parts at `depth`."""
+        opening = self.peek()
+        if depth and opening in ("[", "{"):
+            for _ in self.items() if opening == "[" else self.members():
+                self.skip(depth - 1)
+        else:
+            self.value()
+
     def items(self) -> Iterator[None]:
         """Stops before each item of an array, which the caller then reads."""
         return self._parts("[", "]")
