@@ -7,6 +7,9 @@ from collections.abc import Sequence
 import click
 
 from hmas.batteries.checking import check_task
+from hmas.batteries.cli.importing import import_battery
+from hmas.batteries.cli.mine import mine
+from hmas.batteries.cli.new import new
 from hmas.batteries.grading import fixed_graders
 from hmas.batteries.model import Battery, Task
 from hmas.batteries.reading import pack_names, read_batteries
@@ -26,6 +29,11 @@ no_sandbox_option = click.option(
 @click.group(epilog="Example: hmas battery check my-tasks.jsonl")
 def battery() -> None:
     """List, make and check sets of tasks for bake-offs."""
+
+
+battery.add_command(new)
+battery.add_command(import_battery)
+battery.add_command(mine)
 
 
 @battery.command("list", epilog="Example: hmas battery list")

@@ -1,0 +1,1 @@
+"""Batteries from the data sets of other tools."""

@@ -1,0 +1,90 @@
+"""What a candidate is told of a commit."""
+
+import re
+from collections.abc import Iterator
+
+from hmas.batteries.mining.commits import Reason, Split, Unfit
+from hmas.harness.git.tree import Tree
+from hmas.harness.patterns import lazy
+from hmas.harness.source.outline import Definition, outline
+from hmas.harness.source.roles import is_product_code
+from hmas.harness.text import shortened
+
+_TRAILER = lazy(
+    r"^[ \t]*(?:[\w-]+-(?:by|id|on|to)|cc|refs?|pr-url|link|differential revision):.*\n?",
+    r"^\(cherry picked from .*\n?",
+    r"^This reverts commit .*\n?",
+    flags=re.I | re.M,
+)
+_POINTER = (
+    r"(?:(?:[\w.-]+/[\w.-]+)?(?<![\w&'\"`])#\d+\b|[\w.-]+/[\w.-]+#\d+|\bgh-\d+|(?:issue|pr) ?#?\d+|<?https?://[^\s)]+)"
+)
+_REFERENCE = lazy(
+    rf"[ \t]*[(\[]?(?:\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|see|refs?|for|in):? +)?{_POINTER}[)\]]?:?",
+    r"[ \t]*\(?\b(?=[0-9a-f]*[a-f])(?=[0-9a-f]*\d)[0-9a-f]{7,40}\b\)?",
+    flags=re.I,
+)
+_EMPTY_WORDS = frozenset(
+    """
+    a add added adding additional address addressed adds after again also an and another apply as bug bugs by change
+    changes chore ci clean cleanup code comment comments commit coverage doc docs error failing feat feedback few fix
+    fixed fixes fixing fixup for from function implement implementation improve in initial is issue issues it lint minor
+    misc more new of on per pr refactor review reviewer some small stuff suggestion suggestions test testing tests that
+    the things this to tweak tweaks typo unit up update updated updates wip with work
+    """.split()
+)
+_LONGEST_MESSAGE = 8000
+_MOST_NAMES = 20
+
+
+def brief_of(split: Split) -> str:
+    """Raises Unfit."""
+    message = cleaned(split.commit.message)
+    names = list(dict.fromkeys(_needed_names(split)))
+    telling = set(re.findall(r"[^\W\d]\w+", message.lower())) - _EMPTY_WORDS
+    if len(telling) < 2:
+        raise Unfit(Reason.SAYS_TOO_LITTLE)
+    if len(names) > _MOST_NAMES or len(message) > _LONGEST_MESSAGE:
+        raise Unfit(Reason.TOO_LARGE)
+    listed = "".join(f"\n- {name}" for name in names)
+    return f"Make this change to the project.\n\n{message}\n" + (f"\nThe tests will use these:{listed}\n" * bool(names))
+
+
+def cleaned(message: str) -> str:
+    """Without trailers, and without the hashes, numbers and links by which the change could be looked up."""
+    text = _REFERENCE.sub("", _TRAILER.sub("", message.replace("\r\n", "\n")))
+    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)^[ \t.,:;*-]+$", "", text)).strip(" \n:,-")
+
+
+def _needed_names(split: Split) -> Iterator[str]:
+    """What the solution defines or gives a new parameter, and the tests' new lines name. Nobody could guess those."""
+    change = split.change
+    used = set(re.findall(r"\w+", "\n".join(line for path in split.tests for line in change.added_lines(path))))
+    for path in filter(is_product_code, split.solution):
+        earlier = _signatures(change.before, path)
+        for (owner, name), signature in _signatures(change.after, path).items():
+            if (owner, name) in earlier:
+                news = set(re.findall(r"(\w+)(?=[:=,)])", signature)) - set(re.findall(r"\w+", earlier[owner, name]))
+                is_needed = bool(news & used) and (name in used or owner in used)
+            else:
+                is_needed = (owner if name in ("__init__", "constructor") else name) in used
+            if is_needed:
+                yield f"`{signature}` in {f'`{owner}`, in ' * bool(owner)}{path}"
+
+
+def _signatures(tree: Tree, path: str) -> dict[tuple[str, str], str]:
+    found = outline(path, tree.read(path))
+    definitions = found.definitions if found else ()
+    owners = {"", *(each.name for each in definitions if each.kind == "type")}
+    outer = (each for each in definitions if each.parent in owners and each.kind != "test")
+    return {(each.parent, each.name): _signature(each) for each in outer}
+
+
+def _signature(definition: Definition) -> str:
+    """Never any of its body."""
+    head = definition.tokens[: len(definition.tokens) - len(definition.body)]
+    if definition.kind == "variable" or definition.name not in head:
+        return definition.name
+    start = head.index(definition.name)
+    written = re.search(r"\s*".join(map(re.escape, head[start:])), definition.source)
+    return shortened(written[0].rstrip(":"), 400) if written else definition.name
