@@ -24,7 +24,7 @@ def _screened(request: Json, cap: int, redact: Redact) -> Body:
         for message in request["messages"]
     ]
     tools = [tool for tool in request.get("tools") or () if tool["type"] in _OWN_TOOLS]
-    return with_tools(picked(request, _FIELDS) | {"messages": messages}, tools)
+    return with_tools(picked(request, _FIELDS) | {"messages": messages}, tools, request)
 
 
 def _read(heard: Heard) -> Reply | None:
@@ -42,7 +42,7 @@ def _events(document: Json) -> Iterator[Json]:
     delta = choice["message"] | ({"tool_calls": calls} if calls else {})
     yield head | {"choices": [{"index": 0, "delta": delta, "logprobs": choice.get("logprobs"), "finish_reason": None}]}
     # The usage comes with the last choice, since a client that did not ask for it expects one in every chunk.
-    last = {"index": 0, "delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}
+    last: Body = {"index": 0, "delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}
     yield head | {"choices": [last]} | picked(document, ("usage",))
 
 

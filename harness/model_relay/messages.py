@@ -42,7 +42,7 @@ def _screened(request: Json, cap: int, redact: Redact) -> Body:
     if request.get("system"):
         body["system"] = screened(request["system"])
     tools = [tool for tool in request.get("tools") or () if re.fullmatch(_OWN_TOOLS, tool.get("type") or "custom")]
-    return with_tools(body, tools)
+    return with_tools(body, tools, request)
 
 
 def _thinking_within(thinking: Json | None, cap: int) -> Body:

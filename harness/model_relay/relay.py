@@ -1,5 +1,6 @@
 """What one agent's requests are answered with, and how its calls went."""
 
+import contextvars
 import json
 import math
 import re
@@ -106,9 +107,10 @@ class Relay:
     def _call(self, path: str, body: bytes, betas: str) -> Response:
         if self.is_over.is_set():
             return Response.refusal(400, "The attempt is over.")
-        INTERRUPTION.set(self.is_over)
+        context = contextvars.copy_context()
+        context.run(INTERRUPTION.set, self.is_over)
         try:
-            passed = self._upstream(path).pass_on(_parsed(body), harmless_betas(betas))
+            passed = context.run(self._upstream(path).pass_on, _parsed(body), harmless_betas(betas))
         except Exception as error:
             if isinstance(error, AgentError) and not isinstance(error, OverBudget):
                 return self.refuse(error)

@@ -18,6 +18,7 @@ _ITEMS = {*_CALLS, *(f"{call}_output" for call in _CALLS), "tool_search_call", "
 _ITEMS |= {"message", "reasoning", "additional_tools"}
 _CARRIED_REASONING = "reasoning.encrypted_content"
 _ENDS = ("completed", "incomplete")
+_BEFORE_ITS_PIECES: dict[str, Body] = {"message": {"content": []}, "function_call": {"arguments": ""}}
 
 
 def _screened(request: Json, cap: int, redact: Redact) -> Body:
@@ -28,10 +29,10 @@ def _screened(request: Json, cap: int, redact: Redact) -> Body:
     if request.get("instructions"):
         body["instructions"] = redact(request["instructions"])
     if request.get("reasoning"):
-        body["reasoning"] = picked(request["reasoning"], ("effort", "summary"))
+        body["reasoning"] = picked(request["reasoning"], ("effort", "summary", "context"))
     if _CARRIED_REASONING in (request.get("include") or ()):
         body["include"] = [_CARRIED_REASONING]
-    return with_tools(body, _own_tools(request.get("tools") or ()))
+    return with_tools(body, _own_tools(request.get("tools") or ()), request)
 
 
 def _item(item: Json, redact: Redact) -> Json:
@@ -82,7 +83,7 @@ def _texts(item: Json) -> list[tuple[int, Json]]:
 
 
 def _events(response: Json) -> Iterator[Json]:
-    opening = {**response, "status": "in_progress", "output": [], "usage": None}
+    opening: Body = {**response, "status": "in_progress", "output": [], "usage": None}
     events: list[Body] = [{"type": "response.created", "response": opening}]
     for index, item in enumerate(response["output"]):
         events += (event | {"output_index": index} for event in _of_item(item))
@@ -91,8 +92,8 @@ def _events(response: Json) -> Iterator[Json]:
 
 
 def _of_item(item: Json) -> Iterator[Body]:
-    emptied = {"message": {"content": []}, "function_call": {"arguments": ""}}.get(item["type"], {})
-    yield {"type": "response.output_item.added", "item": {**item, **emptied}}
+
+    yield {"type": "response.output_item.added", "item": {**item, **_BEFORE_ITS_PIECES.get(item["type"], {})}}
     for index, part in _texts(item):
         place = {"item_id": item.get("id"), "content_index": index}
         yield {"type": "response.content_part.added", "part": {**part, "text": ""}, **place}

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hmas.harness.agents.kinds.failures import Malformed
-from hmas.harness.agents.model import TooLong
+from hmas.harness.agents.model import AgentError, TooLong
 from hmas.harness.model_relay.relay import Relay, Response
 from hmas.harness.model_relay.upstream import BODY_LIMIT
 from hmas.harness.text import MEGABYTE
@@ -94,24 +94,28 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def _response(self) -> Response:
-        relay = self.server.relay
+        # Read first: to close a connection with unread bytes resets it, and the client may never see why.
+        relay, body = self.server.relay, self._body()
         if not self._has_key():
             return Response.refusal(401, "Send the key that is in OPENAI_API_KEY and ANTHROPIC_API_KEY.")
-        try:
-            body = self._chunks() if "Transfer-Encoding" in self.headers else self._bytes(self._length(), BODY_LIMIT)
-        except TooLong as error:
-            return relay.refuse(error)
-        except ValueError:
-            return relay.refuse(Malformed("The length of the request cannot be read."))
+        if isinstance(body, AgentError):
+            return relay.refuse(body)
         return relay.respond(self.command, self.path, body, betas=self.headers.get("anthropic-beta", ""))
+
+    def _body(self) -> bytes | AgentError:
+        try:
+            if "Transfer-Encoding" in self.headers:
+                return self._chunks()
+            return self._bytes(int(self.headers.get("Content-Length", 0)), BODY_LIMIT)
+        except TooLong as error:
+            return error
+        except ValueError:
+            return Malformed("The length of the request cannot be read.")
 
     def _has_key(self) -> bool:
         given = (self.headers.get("Authorization", "").removeprefix("Bearer "), self.headers.get("x-api-key", ""))
         key = self.server.key
         return key is None or any(hmac.compare_digest(each.encode(), key.encode()) for each in given)
-
-    def _length(self) -> int:
-        return int(self.headers.get("Content-Length", 0))
 
     def _chunks(self) -> bytes:
         body = bytearray()

@@ -8,10 +8,11 @@ from hmas.harness.agents.kinds.endpoint import Body, Endpoint
 from hmas.harness.agents.kinds.failures import Complaint, Malformed
 from hmas.harness.agents.kinds.quirks import refuses
 from hmas.harness.agents.meter import Call
-from hmas.harness.agents.model import AgentError, Json, Reply, Usage
+from hmas.harness.agents.model import AgentError, Json, Reply, TimedOut, Usage
 from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.agents.router import Router
 from hmas.harness.model_relay.wire import Heard, Wire, picked
+from hmas.harness.process import INTERRUPTION
 from hmas.harness.redaction import MASK
 from hmas.harness.text import MEGABYTE, shortened
 
@@ -46,11 +47,14 @@ class Upstream:
         self._cap_field = chosen if chosen and chosen in wire.cap_fields else usual
 
     def pass_on(self, request: Json, headers: Mapping[str, str]) -> Passed:
-        body, cap = self._body(request)
-        worst = Usage(len(json.dumps(body, ensure_ascii=False, default=str).encode(errors="replace")) + _FRAMING, cap)
-        call = Call(self._model.name, transcript={"request": self._gist(body)})
-        with self._router.engaged(self._model, None, call, worst):
-            heard = self._endpoint.heard_out(body, headers=headers, limit=BODY_LIMIT)
+        try:
+            body, cap = self._body(request)
+            size = len(json.dumps(body, ensure_ascii=False, allow_nan=False, default=str).encode(errors="replace"))
+            call = Call(self._model.name, transcript={"request": self._gist(body)})
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+            raise Malformed(f"The body is not a request to {self._wire.provider.path}.") from None
+        with self._router.engaged(self._model, None, call, Usage(size + _FRAMING, cap)):
+            heard = self._heard(body, headers)
             with self._endpoint.reading():
                 if (reply := self._wire.read(heard)) is None:
                     raise self._endpoint.cut_short()
@@ -63,12 +67,17 @@ class Upstream:
         wire, settings = self._wire, self._model.settings
         asked = [request.get(field) for field in wire.cap_fields]
         cap = min([settings.max_tokens, *(each for each in asked if type(each) is int and each > 0)])
-        try:
-            screened = wire.screened(request, cap, self._router.redactor.text)
-        except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
-            raise Malformed(f"The body is not a request to {wire.provider.path}.") from None
+        screened = wire.screened(request, cap, self._router.redactor.text)
         options = picked(settings.options, settings.options.keys() - _NOT_FOR_OPTIONS) if wire.takes_options else {}
         return options | screened | {"model": self._model.model, self._cap_field: cap}, cap
+
+    def _heard(self, body: Body, headers: Mapping[str, str]) -> Heard:
+        try:
+            return self._endpoint.heard_out(body, headers=headers, limit=BODY_LIMIT)
+        except TimedOut:
+            if (interruption := INTERRUPTION.get()) and interruption.is_set():
+                raise AgentError("it was cut off, since the agent that asked had ended") from None
+            raise
 
     def _mend(self, body: Body, complaint: Complaint) -> Body | None:
         old, new = self._wire.cap_fields[0], self._wire.cap_fields[-1]

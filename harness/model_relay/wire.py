@@ -48,11 +48,11 @@ def refuse_any(request: Json, fields: Iterable[str]) -> None:
         raise Malformed(f"The relay does not pass on `{named[0]}`: send the whole conversation with each request.")
 
 
-def with_tools(body: Body, tools: list[Json]) -> Body:
+def with_tools(body: Body, tools: list[Json], request: Json) -> Body:
     """Servers refuse an empty list of tools, and a choice among none."""
     if tools:
         return body | {"tools": tools}
-    return picked(body, body.keys() - {"tool_choice", "parallel_tool_calls"})
+    return picked(body, body.keys() - {"tool_choice", "parallel_tool_calls"}) if request.get("tools") else body
 
 
 def text_only(content: Any, *, kinds: Mapping[str, Collection[str]], plain: str, redact: Redact) -> Any:

@@ -5,6 +5,7 @@ import importlib
 import json
 import os
 import re
+import ssl
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -111,11 +112,13 @@ class Endpoint:
         library = importlib.import_module(type(self._sdk.DEFAULT_CONNECTION_LIMITS).__module__.partition(".")[0])
         # A connection to each call, so that its deadline can cut it, and a stale one is never taken for a charge.
         limits = library.Limits(max_connections=None, max_keepalive_connections=0)
+        # Loading the certificates takes longer than many calls, and plain HTTP needs none.
+        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if self.url.startswith("http://") else True
         http = library.Client(
             follow_redirects=False,
             limits=limits,
             # Given a transport, it takes no proxy from the environment.
-            transport=library.HTTPTransport(limits=limits) if is_loopback(self.url) else None,
+            transport=library.HTTPTransport(limits=limits, verify=verify) if is_loopback(self.url) else None,
             event_hooks={"request": [self._before_sending]},
         )
         seconds = min(self._spec.settings.timeout, _LONGEST_READ)
