@@ -10,7 +10,7 @@ from importlib.metadata import version
 from typing import Any
 
 import distributed
-from distributed.comm import get_address_host_port, parse_address
+from distributed.comm.addressing import get_address_host_port, parse_address
 
 from hmas.harness.errors import HmasError, InputError
 from hmas.harness.executor.remote import VERSION

@@ -25,6 +25,10 @@ def folders(parent, count):
     return sorted(parent.iterdir())
 
 
+def states_in_dask(executor):
+    return executor._client.run_on_scheduler(lambda dask_scheduler: [t.state for t in dask_scheduler.tasks.values()])
+
+
 @pytest.fixture
 def impatient(monkeypatch):
     for name in ("FIRST_WORKER_SECONDS", "NEXT_WORKER_SECONDS"):
@@ -68,14 +72,16 @@ def test_a_dead_workers_job_is_lost_and_never_run_again(tmp_path, impatient):
             executor.submit(key, jobs.wait_for_leave, place)
         doomed, _ = events_until(executor, progress=2)
         cluster.kill_worker(doomed.value)
-        assert events_until(executor, endings=1) == [Lost(doomed.key)]
-        assert executor.capacity == 1
         for place in places:
             (place / "go").touch()
-        endings = {event for event in events_until(executor, endings=5) if not isinstance(event, Progress)}
-        assert endings == {Done(key, cluster.workers[0].pid) for key in range(6) if key != doomed.key}
-        client = executor._client
-        wait_until(lambda: not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)))
+        # No event is read yet, so that Dask has the time to try the dead worker's task again.
+        wait_until(lambda: states_in_dask(executor) == ["memory"] * 6)
+        endings = [event for event in events_until(executor, endings=6) if not isinstance(event, Progress)]
+        assert sorted(endings, key=lambda event: event.key) == [
+            Lost(key) if key == doomed.key else Done(key, cluster.workers[0].pid) for key in range(6)
+        ]
+        assert executor.capacity == 1
+        wait_until(lambda: states_in_dask(executor) == [])
         assert [(place / "starts").read_text() for place in places] == ["x"] * 6
 
         cluster.kill_worker()
