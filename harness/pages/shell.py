@@ -13,7 +13,10 @@ _UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\u
 
 
 def render_page(package: str, template: str, *, title: str, subtitle: str = "", **values: object) -> str:
-    """`template` is a file of `package` that extends `shell.html`. `notices`, among the values, go above it."""
+    """`template` is a file of `package` that extends `shell.html`. `notices`, among the values, go above it.
+
+    A stylesheet of the same name beside it is added to the shell's.
+    """
     import jinja2
 
     environment = jinja2.Environment(
@@ -24,6 +27,8 @@ def render_page(package: str, template: str, *, title: str, subtitle: str = "", 
         lstrip_blocks=True,
     )
     style = files(_HOME).joinpath("shell.css").read_text(encoding="utf-8")
+    if (own_style := files(package).joinpath(template.removesuffix(".html") + ".css")).is_file():
+        style += own_style.read_text(encoding="utf-8")
     page = environment.get_template(template).render(
         title=title,
         subtitle=subtitle,
