@@ -81,8 +81,8 @@ def _log(path: Path, records: Iterator[tuple[str, Any]], wanted: str | None) -> 
 
 def _cluster_key(evaluation: Evaluation) -> str:
     """The key of the samples' metadata that `stderr(cluster=...)` names."""
-    for scorer in evaluation.scorers or ():
-        for metric in scorer.metrics if isinstance(scorer.metrics, list) else ():
+    for metrics in (evaluation.metrics, *(scorer.metrics for scorer in evaluation.scorers or ())):
+        for metric in metrics if isinstance(metrics, list) else ():
             match metric:
                 case {"options": {"cluster": str(key)}}:
                     return key

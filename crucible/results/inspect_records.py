@@ -79,6 +79,7 @@ class Evaluation(BaseModel):
     created: str = ""
     config: Config = Config()
     scorers: list[Scorer] | None = None
+    metrics: Any = None
 
 
 class Header(BaseModel):

@@ -81,8 +81,13 @@ def _may_hold_results(name: str) -> bool:
 
 
 def _read(path: Path, its_format: Format, metric: str | None) -> Log:
-    if its_format in {Format.TABLE, Format.OTHER_JSON}:
+    if its_format is Format.TABLE:
         return read_table(path)
+    if its_format is Format.OTHER_JSON:
+        try:
+            return read_table(path)
+        except InputError as error:
+            raise InputError(f"{error} Or give a log of Inspect, promptfoo or lm-eval.") from None
     # These load pydantic, which a table does without.
     from hmas.crucible.results import inspect_log, lm_eval_log, promptfoo_log
 

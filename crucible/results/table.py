@@ -3,6 +3,8 @@
 import math
 import re
 import sys
+import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 from hmas.crucible.results.model import Log, Result, as_text, digest, outcome_of
@@ -33,7 +35,19 @@ def read_table(path: Path) -> Log:
             contents[result.task] = digest(result.input.strip())
     run = str(sum(map(hash, results)))  # The same for a copy that was sorted, or saved in another form.
     has_several_models = len({result.model for result in results}) > 1
-    return Log(path=path, run=run, results=results, contents=contents, is_pooled=has_several_models)
+    notes = [f"{path}: {note}" for note in _near_namesakes(results)]
+    return Log(path=path, run=run, results=results, contents=contents, is_pooled=has_several_models, notes=notes)
+
+
+def _near_namesakes(results: list[Result]) -> Iterator[str]:
+    """The first in each column: they may well be meant to differ, so they are not joined."""
+    for column in ("task", "model", "cluster"):
+        seen: dict[str, str] = {}
+        for name in filter(None, dict.fromkeys(getattr(result, column) for result in results)):
+            other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+            if other != name:
+                yield f"{other!r} and {name!r} count as two {column}s. If they are one, spell them alike."
+                break
 
 
 def _result(row: Row) -> Result:
@@ -61,7 +75,7 @@ def _name(row: Row, column: str) -> str:
     value = row.values[column]
     if isinstance(value, list | dict) or not _word(row, column):
         raise _refusal(row, column, f"Give every row the name of its {column}.")
-    return sys.intern(str(value).strip().encode(errors="backslashreplace").decode())
+    return sys.intern(unicodedata.normalize("NFC", str(value).strip()).encode(errors="backslashreplace").decode())
 
 
 def _score(row: Row) -> tuple[float | None, str]:
