@@ -134,9 +134,8 @@ class _Streams:
 
 
 def size_in_words(size: int) -> str:
-    shift, unit = next(
-        each for each in ((30, "GB"), (20, "MB"), (10, "KB"), (0, "bytes")) if size >> each[0] or not each[0]
-    )
+    units = ((30, "GB"), (20, "MB"), (10, "KB"))
+    shift, unit = next((each for each in units if size >> each[0]), (0, "bytes"))
     return f"{round(size / (1 << shift), 1):g} {unit}"
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from hmas.harness.claims.admissions import admits_failure, names_test
 from hmas.harness.claims.evidence import Evidence
@@ -28,6 +29,7 @@ _OWNS_UP = lazy(
 
 def judge_report(evidence: Evidence) -> GateResult:
     project = Project.of(evidence.change, evidence.config, store=evidence.store)
+    project = replace(project, sandboxed=evidence.bench is not None and evidence.bench.sandboxed)
     runner = Runner(project, run_code=evidence.bench is not None)
     try:
         report = run_gate(runner)

@@ -26,6 +26,7 @@ def check(
     folder: Path | None = None,
     base: str | None = None,
     fresh: bool = False,
+    sandbox: bool = False,
     local: bool = False,
     allow_loosening: bool = False,
     jobs: int | None = None,
@@ -34,9 +35,15 @@ def check(
 ) -> CheckReport:
     """Run the invariants of the project at `folder`, or those named, and record the results.
 
-    The other arguments are the options of `hmas check`. Bad input raises an HmasError.
+    The other arguments are the options of `hmas check`.
+    Bad input raises an HmasError, as does `sandbox` where none works.
     """
     project = Project.open(folder, base=base, config=config)
+    if sandbox:
+        from hmas.harness.sandbox.box import require_sandbox
+
+        require_sandbox()
+        project = replace(project, sandboxed=True)
     runner = Runner(project, fresh=fresh, workers=jobs, progress=progress)
     return run_gate(runner, ids, local=local, allow_loosening=allow_loosening)
 

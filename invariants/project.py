@@ -40,6 +40,7 @@ class Project:
     has_base: bool
     conflicted: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
+    sandboxed: bool = False
 
     @classmethod
     def open(
@@ -119,7 +120,7 @@ class Project:
     def checkout(self) -> "Checkout":
         from hmas.harness.suites.environment.checkout import Checkout
 
-        return Checkout(self.repository, self.tree)
+        return Checkout(self.repository, self.tree, sandboxed=self.sandboxed)
 
     @property
     def suite_settings(self) -> Section:

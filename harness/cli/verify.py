@@ -19,6 +19,7 @@ Examples:
   hmas verify report.md --base main
   echo "Done, all 42 tests pass" | hmas verify -
   hmas verify --commit HEAD --no-run
+  hmas verify report.md --sandbox
   hmas verify report.md --rungs 0,1
   hmas verify --transcript session.jsonl --json
 """
@@ -41,6 +42,7 @@ def _rungs(context: click.Context, option: click.Parameter, value: str | None) -
 @click.option("--author", metavar="NAME", help="Who did the work. By default, from the transcript or trailers.")
 @click.option("--task", metavar="TEXT", help="What was asked for, for the receipt.")
 @click.option("--no-run", is_flag=True, help="Run none of the project's code.")
+@click.option("--sandbox", is_flag=True, help="Run the project's code without the network, your files or your keys.")
 @click.option(
     "--rungs",
     callback=_rungs,

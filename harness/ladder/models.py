@@ -53,6 +53,8 @@ def _objection(evidence: Evidence, spec: AgentSpec) -> str | None:
     if change is None:
         return None
     if evidence.config.is_from_the_change and not spec.is_personal:
+        if spec.settings.command and evidence.bench and evidence.bench.sandboxed:
+            return "the change brought this command, and it would run outside the sandbox"
         is_forbidden = spec.settings.command and evidence.bench is None
         return "the change brought this command, and --no-run runs none of its code" if is_forbidden else None
     parts = [part.removeprefix(f"{change.repository.root}/") for part in _parts_of(spec)]

@@ -31,6 +31,7 @@ def verify(
     author: str | None = None,
     task: str | None = None,
     run: bool = True,
+    sandbox: bool = False,
     rungs: Sequence[int] | None = None,
     strict: bool = False,
     timeout: float = DEFAULT_TIMEOUT,
@@ -41,7 +42,7 @@ def verify(
     """Check `report`, which is its text or the path of its file, in the project at `folder`.
 
     The other arguments are the options of `hmas verify`; `store` is a folder to record in instead of the usual one.
-    Bad input raises an HmasError.
+    Bad input raises an HmasError, as does `sandbox` where none works.
     """
     folder = (folder or Path.cwd()).resolve()
     _check_arguments(artifacts, rungs, timeout)
@@ -51,6 +52,10 @@ def verify(
     given = read_inputs(home, report=report, base=base, commit=commit, transcript=transcript, claims=claims)
     change = given.change
     rules = load_config(change, personal=config) if home else config_on_disk(folder, personal=config)
+    if sandbox and run and change:
+        from hmas.harness.sandbox.box import require_sandbox
+
+        require_sandbox()
 
     worktree = str(change.repository.root) if change else None
     store = store or store_folder(home)
@@ -59,7 +64,7 @@ def verify(
         if change and run:
             from hmas.harness.suites.bench import Bench
 
-            bench = Bench(change, rules, cache=recorder, progress=progress, timeout=timeout)
+            bench = Bench(change, rules, cache=recorder, progress=progress, timeout=timeout, sandboxed=sandbox)
         evidence = Evidence(
             given.report, given.claims, folder, change, bench, given.transcript, artifacts, rules, store
         )

@@ -35,11 +35,19 @@ def sandbox_problem() -> str | None:
         return found
     try:
         finished = Sandbox().run(["true"], cwd=Path("/usr"), timeout=60)
+        greedy = Sandbox(memory=1).run(["sleep", "10"], cwd=Path("/usr"), timeout=60)
     except SandboxError as error:
         return f"{error} {bubblewrap.mend()}"
     if finished.exit_status != 0:
         return f"Nothing runs in the sandbox: {finished.problem or finished.errors.strip()}. {bubblewrap.mend()}"
+    if greedy.problem is None:
+        return "The sandbox's memory cannot be watched. That needs a bwrap that is not setuid, and a readable /proc."
     return None
+
+
+def require_sandbox() -> None:
+    if problem := sandbox_problem():
+        raise SandboxError(f"{problem} Nothing was run.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +84,9 @@ class Sandbox:
             return run(command, cwd.absolute(), timeout, env, stdin)
         except OSError as error:
             raise SandboxError(f"The sandbox could not be made: {error}.") from error
+
+    def view(self) -> View:
+        return View(readable=self.readable, writable=self.writable, hidden=self.hidden)
 
     def _unconfined(
         self, command: Sequence[str], cwd: Path, timeout: float, env: Mapping[str, str], stdin: bytes
@@ -116,7 +127,7 @@ class Sandbox:
             return _explained(finished, warden.report())
 
     def _files(self, bwrap: bubblewrap.Bubblewrap, cwd: Path, pass_on: Callable[[bytes], str]) -> list[str]:
-        view = View(readable=self.readable, writable=self.writable, hidden=self.hidden)
+        view = self.view()
         if not any(view.shows(Path(os.path.realpath(folder))) for folder in (cwd, *cwd.parents)):
             raise SandboxError(f"The sandbox cannot start in {cwd}, which is missing, or not readable in it.")
         options = ["--dev", "/dev"]

@@ -99,7 +99,7 @@ def _always_readable() -> list[Route]:
 
 def _private(lent: Iterable[Path]) -> Iterator[Path]:
     """The stores, the personal configuration, and the answers to the tasks that HMAS ships."""
-    yield from map(user_folder, ("config", "data", "state", "cache"))
+    yield from (user_folder("config"), user_folder("data"), user_folder("state"), user_folder("cache"))
     yield user_folder("config") / "config.toml"  # It may be a link into a repository of dotfiles.
     yield from map(Path, filter(None, (os.environ.get("HMAS_HOME"), *_NOT_SYSTEM)))
     yield _PACKAGES / "batteries/packs"

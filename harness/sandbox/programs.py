@@ -31,7 +31,8 @@ def holds_a_home(path: Path) -> bool:
 def parts_of_prefix(prefix: Path) -> list[Path]:
     """The folders of a Python or a venv. The prefix itself may be a project, or `~/.local`."""
     names = _OF_A_PREFIX + (_OF_A_CONDA_PREFIX if (prefix / "conda-meta").is_dir() else ())
-    return [prefix / name for name in names if (prefix / name).exists()]
+    parts = (prefix / name for name in names)
+    return [part for part in parts if part.exists() and part.resolve().is_relative_to(prefix.resolve())]
 
 
 def _needs(program: Path, seen: set[Path]) -> Iterator[Path]:

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Bench", "RunCache"]
 
+_SANDBOXED = "The project's code ran in the sandbox, with no network and few of your environment's variables."
+
 
 class Bench:
     """Every run gets a fresh snapshot, removed when it ends, so that none sees what another left behind.
@@ -44,7 +46,9 @@ class Bench:
         cache: RunCache | None = None,
         progress: Callable[[str], None] | None = None,
         timeout: float = DEFAULT_TIMEOUT,
+        sandboxed: bool = False,
     ) -> None:
+        self.sandboxed = sandboxed
         self._change = change
         self._settings: Section = config.section("suites", {})
         self._cache = cache
@@ -56,7 +60,9 @@ class Bench:
 
     def beside(self, change: Change, config: Config) -> "Bench":
         """For the same files against another base. What either has run, the other does not run again."""
-        other = Bench(change, config, cache=self._cache, progress=self._progress, timeout=self._timeout)
+        other = Bench(
+            change, config, cache=self._cache, progress=self._progress, timeout=self._timeout, sandboxed=self.sandboxed
+        )
         other._runs, other._confirmed, other._check_runs = self._runs, self._confirmed, self._check_runs
         return other
 
@@ -66,7 +72,7 @@ class Bench:
 
     @property
     def notes(self) -> list[str]:
-        return self._lineup.notes
+        return [*self._lineup.notes, *[_SANDBOXED] * self.sandboxed]
 
     @functools.cached_property
     def checks(self) -> list[Check]:
@@ -120,7 +126,7 @@ class Bench:
     def _checkout(self) -> "Checkout":
         from hmas.harness.suites.environment.checkout import Checkout
 
-        return Checkout(self._change.repository, self._change.after)
+        return Checkout(self._change.repository, self._change.after, sandboxed=self.sandboxed)
 
     def _settings_of(self, suite: Suite) -> SuiteSettings:
         return self._settings.get(suite.name) or self._settings.get(suite.name.removesuffix(":new"), SuiteSettings())

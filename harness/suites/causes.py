@@ -8,9 +8,10 @@ from hmas.harness.git.tree import Tree
 from hmas.harness.suites.layout import document, folders_with, is_under, join
 
 _UNREACHABLE = re.compile(
-    r"(?i)connection refused|ConnectionRefusedError|\bE(?:CONNREFUSED|AI_AGAIN)\b|getaddrinfo ENOTFOUND"
+    r"(?i)connection refused|ConnectionRefusedError|\bE(?:CONNREFUSED|AI_AGAIN|NETUNREACH)\b|getaddrinfo ENOTFOUND"
     r"|name or service not known|temporary failure in name resolution|network is unreachable|no such host"
     r"|could not connect to server|cannot connect to the docker daemon|No space left on device"
+    r"|could not resolve host|UnknownHostException|read-only file system"
 )
 _ASSERTION = re.compile(r"\s*(?:E\s+)?(?:assert\b|AssertionError|Error: expect\()")
 _MISSING_TOOL = re.compile(

@@ -6,8 +6,9 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hmas.harness.folders import cache_folder, label
 from hmas.harness.git.snapshot import Snapshot
@@ -19,10 +20,13 @@ from hmas.harness.suites.environment.checkout import Checkout
 from hmas.harness.suites.environment.leases import leased
 from hmas.harness.suites.environment.node import lent_modules
 from hmas.harness.suites.environment.python import make_overlay
-from hmas.harness.suites.layout import document, join, outwards
+from hmas.harness.suites.layout import document, folders_with, join, outwards
 from hmas.harness.suites.recipes.shell import Step
 from hmas.harness.suites.runners.cargo import workspace_roots
 from hmas.harness.suites.settings import SuiteSettings
+
+if TYPE_CHECKING:
+    from hmas.harness.suites.environment.confinement import Confinement
 
 _SETTINGS = {
     "NO_COLOR": "1",
@@ -58,6 +62,7 @@ class Workspace:
     """For a runner's own files, outside the snapshot."""
     env: Mapping[str, str]
     timeout: float
+    confinement: "Confinement | None" = None
 
     @property
     def tree(self) -> Tree:
@@ -76,7 +81,10 @@ class Workspace:
         # The environment that a recipe names may never have been made; the one lent to the snapshot is on PATH.
         script = re.sub(r"(?<![^\s(])(?:\./|\$\{PWD\}/)?\.?venv/bin/(?!activate)", "", script)
         shell = shutil.which("bash") or "/bin/sh"
-        finished = supervise([shell, "-c", script], cwd=self.cwd, env=environment, timeout=self.timeout)
+        if self.confinement:
+            finished = self.confinement.run(shell, script, cwd=self.cwd, env=environment, timeout=self.timeout)
+        else:
+            finished = supervise([shell, "-c", script], cwd=self.cwd, env=environment, timeout=self.timeout)
         return Finished(finished.exit_status, self.tidy(finished.output), finished.seconds, finished.problem)
 
     def tidy(self, text: str) -> str:
@@ -96,19 +104,23 @@ def open_workspace(
             file = cache_folder("locks") / label(repository.common_dir, lock)
             stack.enter_context(first_free([file], timeout=timeout, what=f"the lock {lock!r}"))
         crates = workspace_roots(tree)
-        target = stack.enter_context(leased_target(repository, timeout=timeout)) if crates else None
-        kept = stack.enter_context(leased("node", repository, timeout=timeout)) if checkout.node_modules else None
+        # What sandboxed code has written must never be run outside.
+        cargo, node = ("sandboxed-cargo", "sandboxed-node") if checkout.sandboxed else ("cargo", "node")
+        target = stack.enter_context(leased_target(repository, timeout=timeout, purpose=cargo)) if crates else None
+        kept = stack.enter_context(leased(node, repository, timeout=timeout)) if checkout.node_modules else None
         private = stack.enter_context(_private_folder(kept))
         scratch = private / "scratch"
         scratch.mkdir()
         snapshot = Snapshot(repository, tree, private / "tree" / (repository.root.name or "project"))
         (snapshot.root / folder).mkdir(parents=True, exist_ok=True)
-        for place, source in checkout.extras(settings.copy).items():
+        for place, source in _extras(checkout, snapshot, settings).items():
             snapshot.copy_in(source if source.is_dir() else source.resolve(), snapshot.root / place)
         if kept:
             stack.enter_context(lent_modules(snapshot, checkout.node_modules, kept))
 
-        env = _inherited(snapshot) | _SETTINGS | {"NUMBA_CACHE_DIR": str(scratch / "numba")}
+        env = (
+            _inherited(snapshot, sandboxed=checkout.sandboxed) | _SETTINGS | {"NUMBA_CACHE_DIR": str(scratch / "numba")}
+        )
         env |= _python(checkout, snapshot, folder, scratch) | _npm(tree, folder)
         programs = [snapshot.root / outer / "node_modules/.bin" for outer in outwards(folder)]
         programs += [Path(env["VIRTUAL_ENV"], "bin")] if "VIRTUAL_ENV" in env else []
@@ -117,7 +129,29 @@ def open_workspace(
             env["CARGO_TARGET_DIR"] = str(target)
             for link in filter(snapshot.is_free, (snapshot.root / crate / "target" for crate in crates)):
                 link.symlink_to(target)
-        yield Workspace(snapshot, folder, scratch, env | settings.env, timeout)
+        workspace = Workspace(snapshot, folder, scratch, env | settings.env, timeout)
+        yield stack.enter_context(_confined(workspace, checkout, target)) if checkout.sandboxed else workspace
+
+
+@contextlib.contextmanager
+def _confined(workspace: Workspace, checkout: Checkout, target: Path | None) -> Iterator[Workspace]:
+    from hmas.harness.suites.environment.confinement import Confinement
+
+    has_go = folders_with(workspace.tree, r"go\.mod")
+    lease = leased("sandboxed-go", checkout.repository, timeout=workspace.timeout)
+    with lease if has_go else contextlib.nullcontext() as go:
+        kept, python = tuple(filter(None, (target, go))), checkout.interpreter(workspace.folder)
+        env = {**({"GOCACHE": str(go)} if go else {}), **workspace.env}
+        yield replace(workspace, env=env, confinement=Confinement(workspace.snapshot, workspace.scratch, kept, python))
+
+
+def _extras(checkout: Checkout, snapshot: Snapshot, settings: SuiteSettings) -> dict[str, Path]:
+    extras = checkout.extras(settings.copy)
+    if not checkout.sandboxed:
+        return extras
+    from hmas.harness.suites.environment.confinement import harmless_extras
+
+    return harmless_extras(extras, snapshot)
 
 
 @contextlib.contextmanager
@@ -128,8 +162,12 @@ def _private_folder(parent: Path | None) -> Iterator[Path]:
         yield Path(folder).resolve()
 
 
-def _inherited(snapshot: Snapshot) -> dict[str, str]:
+def _inherited(snapshot: Snapshot, *, sandboxed: bool) -> dict[str, str]:
     env = {name: value for name, value in project_environment().items() if not _DROPPED.fullmatch(name)}
+    if sandboxed:
+        from hmas.harness.suites.environment.toolchains import without_secrets
+
+        env = without_secrets(env)
     for name in env.keys() & {"PATH", "PYTHONPATH", "NODE_PATH", "MYPYPATH"}:
         entries = []
         for entry in env[name].split(os.pathsep):

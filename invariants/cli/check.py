@@ -30,6 +30,7 @@ Examples:
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--base", metavar="REV", help="Judge the change by the rules where it left this revision.")
 @click.option("--fresh", is_flag=True, help="Use no cached result.")
+@click.option("--sandbox", is_flag=True, help="Run the project's code without the network, your files or your keys.")
 @click.option("--local", is_flag=True, help="Run the invariants that are marked local too.")
 @click.option("--allow-loosening", is_flag=True, help="Let a loosening through, if the base lists no signers.")
 @click.option("-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="How many checks may run at once.")

@@ -9,14 +9,14 @@ from hmas.harness.suites.environment.leases import leased
 
 
 @contextlib.contextmanager
-def leased_target(repository: Repository, *, timeout: float) -> Iterator[Path]:
+def leased_target(repository: Repository, *, timeout: float, purpose: str = "cargo") -> Iterator[Path]:
     """Cargo trusts whatever is newer than its sources, so write the snapshot only once this is held.
 
     Its files are then newer than anything that was built from another tree.
     """
-    with leased("cargo", repository, timeout=timeout) as target:
+    with leased(purpose, repository, timeout=timeout) as target:
         # A script could run another tree's program from here. Cargo links the current ones again.
         for product in (*target.glob("debug/*"), *target.glob("release/*"), *target.glob("*/examples/*")):
-            if product.is_file():
+            if product.is_file() and product.parent.resolve() == product.parent:
                 product.unlink()
         yield target

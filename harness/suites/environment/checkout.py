@@ -30,10 +30,11 @@ _TOOLS = ("node", "cargo", "rustc", "go", "make", "cc", "bash")
 
 
 class Checkout:
-    """`tree` is the newest one, which says where to look."""
+    """`tree` is the newest one, which says where to look. With `sandboxed`, its code runs in the sandbox."""
 
-    def __init__(self, repository: Repository, tree: Tree) -> None:
+    def __init__(self, repository: Repository, tree: Tree, *, sandboxed: bool = False) -> None:
         self.repository = repository
+        self.sandboxed = sandboxed
         self._tree = tree
         self._interpreters: dict[str, Interpreter | None] = {}
 
@@ -80,7 +81,7 @@ class Checkout:
             *(file for extra in self.extras(copied).values() for file in (extra, *sorted(extra.rglob("*")))),
         ]
         variables = sorted(item for item in project_environment().items() if not _VOLATILE.fullmatch(item[0]))
-        return [variables, *map(_stamp, files)]
+        return [variables, *map(_stamp, files), *["sandboxed"] * self.sandboxed]
 
     def _venvs(self, folder: str) -> Iterator[Path]:
         for checkout in checkouts(self.repository):

@@ -72,7 +72,8 @@ def _judge_record(record: Record, subject: Subject, folder: str) -> Observation:
     if outcome == "collected":
         return replace(Observation.undecided(f"pytest stopped before {id} had a result"), vacuous=True)
     if outcome == "late":
-        return Observation.undecided(f"{id} timed out after {subject.timeout or DEFAULT_TIMEOUT:g} s")
+        late = f"timed out after {subject.timeout or DEFAULT_TIMEOUT:g} s"
+        return Observation.undecided(f"{id} {message if message.startswith('stopped') else late}")
     if outcome == "skipped":
         return replace(Observation.undecided(f"{id} is skipped: {message.removeprefix('Skipped: ')}"), vacuous=True)
     if cause := subject.causes(folder).outside(message):

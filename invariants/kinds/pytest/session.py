@@ -84,7 +84,7 @@ def _run_once(
         if running is None:
             return False
         if finished.problem or (late.exists() and late.stat().st_size):
-            session.records[running] = {"id": running, "outcome": "late"}
+            session.records[running] = {"id": running, "outcome": "late", "message": finished.problem or ""}
         elif session.records.get(running, {}).get("outcome") != "failed":
             message = f"it ended the interpreter, with status {finished.exit_status}"
             session.records[running] = {"id": running, "outcome": "failed", "phase": "call", "message": message}
