@@ -124,8 +124,15 @@ def _ending(sample: Sample) -> tuple[float | None, str, str]:
     if limit:
         return 0.0, _OUTCOME_AT_LIMIT.get(limit.type, "failed"), limit.reason or f"it reached its {limit.type} limit"
     if sample.error:
-        return None, "missing", shortened(sample.error.message, 300)
+        return None, "missing", _cause(sample.error.message)
     return None, "", ""
+
+
+def _cause(message: str) -> str:
+    """A failed call is logged as the repr of an error that quotes the whole request, and then gives the cause."""
+    if message.startswith("ModelGenerateError("):
+        message = message.rpartition(r"\n\n")[2].replace(r"\'", "'").removesuffix("')")
+    return shortened(message, 300)
 
 
 def _mostly_waited(sample: Sample) -> bool:

@@ -62,7 +62,8 @@ def test_m13_m14_outages_are_missing_and_a_models_own_limits_are_failures():
     assert [outcomes[each] for each in expected] == [2] * 4
     assert Counter(result.task for result in of(found, "large")) == dict.fromkeys("123456789", 2)
     assert ("What is 1 + 1?", "It is 2") in {(result.input, result.answer) for result in found.results}
-    assert found.notes == []
+    reasons = {result.reason for result in found.results if result.outcome == "missing"}
+    assert (reasons, found.notes) == ({"BadRequestError('Error code: 400 - scripted outage')"}, [])
 
 
 def test_m13_time_spent_on_a_busy_server_is_not_the_models():
