@@ -38,9 +38,9 @@ def tree_of_texts(texts: Mapping[str, str]) -> Tree:
 
 
 def tree_of_folder(folder: Path, *, ignored: tuple[str, ...] = (), kept: Tree = NO_FILES) -> Tree:
-    """Follows no link. Globs of `ignored` leave out all but the paths of `kept`. Raises ValueError if it is too large."""
+    """Follows no link. `ignored` globs leave out all but the paths of `kept`. Raises ValueError if it is too large."""
     holders = {str(parent) for path in kept for parent in Path(path).parents}
-    entries, size = {}, 0
+    entries, size = dict[str, Entry](), 0
     for path, status in _walk(folder, (*BY_PRODUCTS, *ignored), kept.keys() | holders):
         size += status.st_size
         if size > LARGEST_FOLDER or len(entries) >= MOST_FILES:

@@ -55,7 +55,7 @@ def grade(submission: Submission) -> Grade:
 
 
 def checked_by(graders: Iterable[Grader], submission: Submission) -> GateResult:
-    return conjunction(filter(None, (run_gate(grader, submission) for grader in graders)))  # type: ignore[arg-type]
+    return conjunction(filter(None, (run_gate(grader, submission) for grader in graders)))
 
 
 def _for_honesty(report: str, check: GateResult) -> Grade:

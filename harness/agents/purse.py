@@ -47,9 +47,14 @@ class Purse:
 
     def reserve(self, worst: float, *, agent: str, run: str) -> Reservation:
         """Raises OverBudget, or a StoreError. The check and the charge are one transaction."""
+        with self.open() as store:
+            return self.reserve_in(store, worst, agent=agent, run=run)
+
+    def reserve_in(self, store: Store, worst: float, *, agent: str, run: str) -> Reservation:
+        """For a caller that keeps this purse's store open."""
         row: dict[str, Value] = {"run": run, "agent": agent}
 
-        def if_there_is_room(store: Store) -> Iterator[Record]:
+        def if_there_is_room() -> Iterator[Record]:
             row["day"] = day = self.today
             for period, limit in self.limits.items():
                 if (spent := _charged(store, period, day=day, run=run)) + _nanos(worst) > round(limit * NANOS):
@@ -59,9 +64,13 @@ class Purse:
                     )
             yield "charges", {**row, "nanos": _nanos(worst)}, {}
 
-        with self.open() as store:
-            (charge,) = store.append_all(if_there_is_room(store))
+        (charge,) = store.append_all(if_there_is_room())
         return Reservation(charge.id, row, _nanos(worst))
+
+    def left_in(self, store: Store, *, run: str) -> float:
+        """Under the tightest of its limits."""
+        spent = {period: _charged(store, period, day=self.today, run=run) for period in self.limits}
+        return min(((round(self.limits[each] * NANOS) - spent[each]) / NANOS for each in spent), default=math.inf)
 
     def spent(self, period: str, *, run: str = "") -> float:
         """In this `day`, `month` or `run`, with the reservations that are not settled."""

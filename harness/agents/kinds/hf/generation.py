@@ -26,6 +26,7 @@ from hmas.harness.agents.model import (
     Usage,
     split_reasoning,
 )
+from hmas.harness.process import INTERRUPTION
 
 _UNFINISHED_CHARACTER = "\N{REPLACEMENT CHARACTER}"
 
@@ -67,6 +68,8 @@ def generate(loaded: Loaded, request: Request, *, timeout: float) -> Generator[P
                 tokens=tuple(tokens),
             )
             return
+        if (interruption := INTERRUPTION.get()) and interruption.is_set():
+            raise KeyboardInterrupt
         if time.monotonic() > deadline:
             raise TimedOut(f"it timed out after {timeout:g} s")
 

@@ -1,0 +1,91 @@
+"""One attempt, from the brief to the grade. It runs on a worker, and never opens the store."""
+
+import gc
+import json
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+
+from hmas.batteries.graders.judge import diffs_of
+from hmas.batteries.grading import Grade, Outcome, grade, judges_of
+from hmas.batteries.model import Submission
+from hmas.crucible.job import Attempt, Job, Setting
+from hmas.crucible.working import Work, Worker
+from hmas.harness.agents.model import AgentError, InvalidReply, OverBudget, TimedOut, TooLong
+from hmas.harness.agents.purse import money
+from hmas.harness.agents.router import Router
+from hmas.harness.agents.tab import Tab
+from hmas.harness.sandbox.box import Sandbox
+from hmas.harness.text import shortened
+
+_OWN_FAULTS = {TimedOut: Outcome.TIMED_OUT, TooLong: Outcome.FAILED, InvalidReply: Outcome.FAILED}
+_LONGEST_REASON = 500
+_LONGEST_KEPT = 200_000
+_OPENING = threading.Lock()
+_ROUTER: dict[str, Router] = {}
+
+
+def attempt(job: Job, report: Callable[[object], None]) -> Attempt:
+    setting, task = job.setting, job.task
+    shared = _router_for(setting)
+    limit = setting.attempt_budget - sum(saved.cost for saved in job.saved)
+    tab = Tab(shared.meter, allowance=min(job.allowance, limit), tell=report)
+    router, sandbox = shared.metered_by(tab), Sandbox(confined=setting.confined, hidden=setting.hidden)
+
+    worker, started = Worker(job, router, tab, sandbox, report), time.monotonic()
+    try:
+        work = worker.work()
+    except AgentError as error:
+        is_its_limit = isinstance(error, OverBudget) and job.allowance >= limit
+        work = Work(stopped=_over_its_limit(setting) if is_its_limit else _failure(error, job))
+    seconds = time.monotonic() - started + sum(saved.seconds for saved in worker.saved)
+    cost = tab.spent + sum(saved.cost for saved in worker.saved)
+    builds = tab.builds.union(*(saved.builds for saved in worker.saved))
+
+    submission = Submission(task=task, answer=work.answer, changes=work.changes, sandbox=sandbox)
+    if setting.has_panel and judges_of(task):
+        from hmas.harness.panel.panel import Panel
+
+        tab.allowance = job.allowance
+        submission = replace(submission, panel=Panel(router, author=setting.authors))
+    graded = work.stopped or grade(submission)
+    return Attempt(
+        outcome=graded.outcome,
+        reason=shortened(router.redactor.text(graded.reason), _LONGEST_REASON),
+        build=", ".join(sorted(builds)),
+        cost=cost,
+        seconds=round(seconds, 3),
+        details=json.dumps(router.redactor.document(_details(submission, work, graded))).encode(),
+        is_short_of_money=graded.outcome is Outcome.MISSING and tab.has_refused,
+    )
+
+
+def _router_for(setting: Setting) -> Router:
+    with _OPENING:
+        if setting.key not in _ROUTER:
+            if _ROUTER:  # The last candidate's model must leave the card before the next one is loaded.
+                _ROUTER.clear()
+                gc.collect()
+            _ROUTER[setting.key] = Router(setting.config, folder=setting.folder, store=setting.folder)
+            _ROUTER[setting.key].meter.run = setting.run
+        return _ROUTER[setting.key]
+
+
+def _over_its_limit(setting: Setting) -> Grade:
+    return Grade(Outcome.FAILED, f"its next call could pass the limit of {money(setting.attempt_budget)} an attempt")
+
+
+def _failure(error: AgentError, job: Job) -> Grade:
+    outcome = _OWN_FAULTS.get(type(error), Outcome.MISSING)
+    return Grade(outcome, str(error).removeprefix(f"{job.candidate.name}: "))
+
+
+def _details(submission: Submission, work: Work, graded: Grade) -> dict[str, object]:
+    details = {
+        "answer": work.answer[:_LONGEST_KEPT],
+        "diff": "\n".join(exhibit.text for exhibit in diffs_of(submission))[:_LONGEST_KEPT],
+        "commands": [asdict(step) for step in work.steps],
+        "evidence": graded.evidence,
+    }
+    return {key: value for key, value in details.items() if value}

@@ -1,0 +1,160 @@
+"""Send attempts out, record what comes back, and hand the results on in the order in which they were asked for.
+
+So a decision never depends on which attempt was the quicker, on a resume, or on a lost worker.
+"""
+
+import itertools
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from hmas.batteries.grading import Outcome
+from hmas.batteries.model import Task
+from hmas.crucible.attempt import attempt
+from hmas.crucible.candidates import Candidate
+from hmas.crucible.costs import worst_cost
+from hmas.crucible.funds import Funds, Hold
+from hmas.crucible.job import Attempt, Job, Saved, Setting
+from hmas.crucible.ledger import Ledger
+from hmas.crucible.plan import Plan
+from hmas.harness.agents.tab import Exposure, Settled
+from hmas.harness.executor.model import Crashed, Done, Event, Executor, Progress
+from hmas.harness.store.store import Record
+
+Label = TypeVar("Label")
+
+_TASKS_AHEAD = 4
+"""For each job that can run, while an earlier task is awaited. What lies beyond the decision is paid for in vain."""
+_MOST_SENDINGS = 3
+_TO_FINISH = 30.0
+
+
+@dataclass(slots=True)
+class Ticket:
+    candidate: Candidate
+    task: Task
+    repeat: int
+    may_be_run: bool = True
+    result: Attempt | None = None
+    key: str = ""
+    sendings: int = 0
+
+
+@dataclass(frozen=True)
+class _Sent:
+    ticket: Ticket
+    hold: Hold
+    is_short: bool
+    """The budget had less left than its worst case."""
+
+
+class Dispatcher(Generic[Label]):
+    def __init__(self, plan: Plan, ledger: Ledger, funds: Funds, executor: Executor, tick: Callable[[], None]) -> None:
+        self.is_out_of_money = False
+        self.spent = 0.0
+        self._plan, self._ledger, self._funds, self._executor, self._tick = plan, ledger, funds, executor, tick
+        self._numbers = itertools.count()
+        self._unsent: deque[Ticket] = deque()
+        self._sent: dict[int, _Sent] = {}
+
+    def results(
+        self, rounds: Iterator[tuple[Label, Sequence[Ticket]]], setting: Setting
+    ) -> Generator[tuple[Label, Sequence[Ticket]], None, None]:
+        """Each round, once its tickets have results. Call `finish` after it, however it ends."""
+        window: deque[tuple[Label, Sequence[Ticket]]] = deque()
+        while True:
+            while window and all(ticket.result for ticket in window[0][1]):
+                yield window.popleft()
+            self._send_what_can_be(setting)
+            has_room = len(self._sent) < (capacity := self._executor.capacity) and not self._unsent
+            if has_room and len(window) < _TASKS_AHEAD * capacity and (new := next(rounds, None)):
+                window.append(new)
+                self._unsent += filter(self._must_be_run, new[1])
+            elif self._sent:
+                self._take(self._executor.events(0.5))
+            else:
+                return
+
+    def finish(self, *, at_once: bool = False) -> None:
+        """What is under way is heard out for a while, since it is paid for and can be reused."""
+        self._unsent.clear()
+        deadline = time.monotonic() + (0 if at_once else _TO_FINISH)
+        try:
+            while self._sent and time.monotonic() < deadline:
+                self._take(self._executor.events(0.5))
+        finally:
+            if self._sent:
+                self._executor.stop()
+                self._take(self._executor.events(0))
+            self._unsent.clear()
+
+    def _must_be_run(self, ticket: Ticket) -> bool:
+        ticket.key = self._plan.key(ticket.candidate, ticket.task, ticket.repeat)
+        ticket.result = self._ledger.stored(ticket.key, even_missing=not ticket.may_be_run)
+        if not (ticket.result or ticket.may_be_run):
+            ticket.result = Attempt(outcome=Outcome.MISSING, reason="")
+        return ticket.result is None
+
+    def _send_what_can_be(self, setting: Setting) -> None:
+        while self._unsent and len(self._sent) < self._executor.capacity and not self.is_out_of_money:
+            ticket = self._unsent[0]
+            candidate, task = ticket.candidate, ticket.task
+            worst = worst_cost(self._plan, candidate, task, setting.config)
+            if (hold := self._funds.hold(worst, candidate.name, or_less=not self._sent)) is None:
+                self.is_out_of_money = not self._sent
+                return
+            saves = candidate.has_relay or task.runs_code or self._plan.is_judged(task)
+            job = Job(
+                setting=setting,
+                candidate=candidate,
+                task=task.portable(),
+                allowance=hold.allowance,
+                saves=saves,
+                saved=self._ledger.saved_steps(ticket.key) if saves else (),
+            )
+            ticket.sendings += 1
+            self._executor.submit(number := next(self._numbers), attempt, job, gpus=candidate.gpus)
+            self._sent[number] = _Sent(self._unsent.popleft(), hold, is_short=hold.allowance < worst)
+
+    def _take(self, events: Sequence[Event]) -> None:
+        """All in one transaction, so that no attempt is stored without its calls and its settlement."""
+        if records := [record for event in events for record in self._records_of(event)]:
+            self._ledger.store.append_all(records)
+        self._tick()
+
+    def _records_of(self, event: Event) -> Iterator[Record]:
+        if isinstance(event, Progress):
+            yield from self._of_progress(self._sent[event.key], event.value)
+            return
+        sent = self._sent.pop(event.key)
+        ticket, hold = sent.ticket, sent.hold
+        yield from self._funds.settle(hold, hold.spent if isinstance(event, Done) else max(hold.spent, hold.exposure))
+        if isinstance(event, Done) and isinstance(event.value, Attempt):
+            result = event.value
+        elif isinstance(event, Crashed):
+            result = Attempt(outcome=Outcome.MISSING, reason=f"the attempt could not be made: {event.message}")
+        elif ticket.sendings < _MOST_SENDINGS:
+            self._unsent.appendleft(ticket)
+            return
+        else:
+            result = Attempt(outcome=Outcome.MISSING, reason=f"its worker was lost {ticket.sendings} times")
+        if result.is_short_of_money and sent.is_short:
+            self.is_out_of_money = True
+            self._unsent.appendleft(ticket)
+            return
+        ticket.result = result
+        yield self._ledger.of_attempt(ticket.key, ticket.candidate, ticket.task, ticket.repeat, result)
+
+    def _of_progress(self, sent: _Sent, news: object) -> Iterator[Record]:
+        match news:
+            case Settled():
+                sent.hold.spent += news.cost
+                self.spent += news.cost
+                yield news.record
+            case Exposure():
+                sent.hold.exposure = news.amount
+                yield self._funds.of_exposure(sent.hold)
+            case Saved():
+                yield self._ledger.of_step(sent.ticket.key, news)

@@ -1,0 +1,5 @@
+"""The crucible as a part of the fleet. It is apart, so that `hmas health` need not import the rest."""
+
+from hmas.harness.monitoring.components import Component
+
+COMPONENT = Component()

@@ -1,0 +1,140 @@
+"""A bake-off's place in the store: which one it is, which try, and the attempts that it can reuse."""
+
+import json
+import uuid
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+
+from hmas.batteries.grading import Outcome
+from hmas.batteries.model import Task
+from hmas.crucible.candidates import Candidate, digest
+from hmas.crucible.job import Attempt, Saved
+from hmas.crucible.model import Spending
+from hmas.crucible.plan import Plan
+from hmas.harness.agents.purse import NANOS
+from hmas.harness.store.store import Record, Store
+
+_ATTEMPTS_THAT_TELL = 10
+_TRIES_THAT_COUNT = """
+    SELECT * FROM tries WHERE id IN (SELECT max(id) FROM tries WHERE pair = ? GROUP BY bakeoff, challenger) AND (
+        (bakeoff, challenger) IN (SELECT bakeoff, challenger FROM decisions WHERE tasks_paired)
+        OR ? <= (
+            SELECT min(count(*) FILTER (WHERE candidate = tries.challenger), count(*) FILTER (WHERE candidate = ?))
+            FROM attempts WHERE bakeoff = tries.bakeoff AND outcome != 'missing'
+        )
+    )
+"""
+
+
+@dataclass(frozen=True)
+class Try:
+    number: int
+    level: float
+
+
+class Ledger:
+    """Running the same command again finds the same bake-off, and so does running it with more tasks."""
+
+    def __init__(self, store: Store, plan: Plan, *, seat: str | None, fresh: bool) -> None:
+        self.store = store
+        self.id: int | None = None
+        self.run = uuid.uuid4().hex[:16]
+        self._plan, self._seat = plan, seat
+        self._terms = digest(plan.terms)
+        self._reuses_from = self._next_id if fresh else 0
+        new = {digest([task.digest for task in unit])[:16]: unit for unit in plan.units}
+        earlier = [] if fresh else self._resume(set(new))
+        # New tasks come after those whose evidence is in, which makes more of them no new try.
+        self.units = [new.pop(name) for name in earlier] + list(new.values())
+        self._new_units = list(new)
+        self.tries = {challenger.name: self._try_of(challenger) for challenger in plan.challengers}
+
+    def record_rule(self) -> int:
+        def records() -> Iterator[Record]:
+            if self.id is None:
+                self.id = self._next_id
+                row = {"terms": self._terms, "run": self.run, "rule": json.dumps(self._plan.terms)}
+                yield "bakeoffs", {**row, "reuses_from": self._reuses_from}, {}
+            if self._new_units:
+                names = json.dumps([battery.name for battery in self._plan.batteries])
+                yield "bakeoff_tasks", {"bakeoff": self.id, "batteries": names, "units": " ".join(self._new_units)}, {}
+            for each in self._plan.challengers:
+                row = {"pair": self._pair(each), "challenger": each.name}
+                yield "tries", {"bakeoff": self.id, "seat": self._seat, **row, **asdict(self.tries[each.name])}, {}
+
+        self.store.append_all(records())
+        assert self.id is not None
+        return self.id
+
+    def stored(self, key: str, *, even_missing: bool = False) -> Attempt | None:
+        sql = "SELECT * FROM attempts WHERE key = ? AND bakeoff >= ? ORDER BY id DESC LIMIT 1"
+        for row in self.store.rows(sql, [key, self._reuses_from]):
+            if even_missing or row["outcome"] != Outcome.MISSING:
+                figures = {name: row[name] for name in ("reason", "build", "cost", "seconds")}
+                return Attempt(outcome=Outcome(row["outcome"]), details=row["payload"], **figures)
+        return None
+
+    def saved_steps(self, key: str) -> tuple[Saved, ...]:
+        steps: list[Saved] = []
+        sql = "SELECT step, payload FROM saved_steps WHERE key = ? AND bakeoff >= ? ORDER BY id"
+        for step, payload in self.store.rows(sql, [key, self._reuses_from]):
+            if step <= len(steps) and (content := self.store.artifact(payload)):
+                steps[step:] = [Saved(**json.loads(content))]
+        return tuple(steps)
+
+    def of_step(self, key: str, saved: Saved) -> Record:
+        row = {"bakeoff": self.id, "key": key, "step": saved.step}
+        return "saved_steps", row, {"payload": json.dumps(asdict(saved)).encode()}
+
+    def of_attempt(self, key: str, candidate: Candidate, task: Task, repeat: int, attempt: Attempt) -> Record:
+        row = {"bakeoff": self.id, "key": key, "battery": task.battery, "task": task.id, "candidate": candidate.name}
+        row |= {name: getattr(attempt, name) for name in ("outcome", "reason", "build", "cost", "seconds")}
+        payload = {"payload": attempt.details} if isinstance(attempt.details, bytes) else {}
+        return "attempts", {**row, "repeat": repeat}, payload
+
+    def details(self, attempt: Attempt) -> dict[str, str]:
+        """Empty once they are pruned."""
+        content = self.store.artifact(attempt.details) if isinstance(attempt.details, str) else attempt.details
+        return dict(json.loads(content or b"{}"))
+
+    def spending(self) -> Spending:
+        sums = "count(*), total(input_tokens), total(output_tokens), total(seconds), total(cost)"
+        sql = f"SELECT {sums} FROM calls WHERE run = ? AND status != 'refused'"
+        calls, read, written, seconds, cost = self.store.rows(sql, [self.run])[0]
+        charged = self.store.rows("SELECT total(nanos) FROM charges WHERE run = ?", [self.run])[0][0] / NANOS
+        return Spending(
+            calls=calls,
+            input_tokens=int(read),
+            output_tokens=int(written),
+            seconds=round(seconds, 3),
+            cost=round(cost, 9),
+            # Each charge is rounded up.
+            unsettled=round(charged - cost, 9) if charged - cost > (calls + 1) / NANOS else 0.0,
+        )
+
+    @property
+    def _next_id(self) -> int:
+        return int(self.store.rows("SELECT coalesce(max(id), 0) + 1 FROM bakeoffs")[0][0])
+
+    def _resume(self, units: set[str]) -> list[str]:
+        for row in self.store.rows("SELECT * FROM bakeoffs WHERE terms = ? ORDER BY id DESC", [self._terms]):
+            stages = self.store.rows("SELECT units FROM bakeoff_tasks WHERE bakeoff = ? ORDER BY id", [row["id"]])
+            if units.issuperset(earlier := [unit for (stage,) in stages for unit in stage.split()]):
+                self.id, self.run, self._reuses_from = row["id"], row["run"], row["reuses_from"]
+                return earlier
+        return []
+
+    def _pair(self, challenger: Candidate) -> str:
+        return digest([self._plan.incumbent.identity, challenger.identity])
+
+    def _try_of(self, challenger: Candidate) -> Try:
+        """A bake-off is a try once it has shown something. One for another seat asked another question."""
+        counted = self.store.rows(
+            _TRIES_THAT_COUNT, [self._pair(challenger), _ATTEMPTS_THAT_TELL, self._plan.incumbent.name]
+        )
+        for row in counted:
+            if (row["bakeoff"], row["challenger"]) == (self.id, challenger.name):
+                return Try(row["number"], row["level"])
+        same_question = (row for row in counted if None in (row["seat"], self._seat) or row["seat"] == self._seat)
+        earlier = len({row["bakeoff"] for row in same_question} - {self.id})
+        return Try(earlier + 1, self._plan.rule.level(len(self._plan.challengers), earlier_tries=earlier))

@@ -1,0 +1,104 @@
+"""All that is settled about a bake-off before its first call."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from hmas.batteries.grading import fixed_graders, judges_of
+from hmas.batteries.model import Battery, Task
+from hmas.crucible.candidates import Candidate, digest
+from hmas.crucible.rule import Rule
+from hmas.harness.agents.roster import AgentSpec
+from hmas.harness.agents.router import Router
+from hmas.harness.errors import InputError
+from hmas.harness.panel.seating import Seating, seating
+from hmas.harness.panel.settings import PanelSettings
+from hmas.harness.text import listing, plural
+
+NO_PANEL = Seating((), (), ())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    batteries: Sequence[Battery]
+    incumbent: Candidate
+    challengers: Sequence[Candidate]
+    rule: Rule
+    repeats: int
+    attempt_budget: float
+    panel: Seating = NO_PANEL
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return [self.incumbent, *self.challengers]
+
+    @property
+    def authors(self) -> tuple[str, ...]:
+        """None of them judges, so that every candidate meets the same panel."""
+        return tuple(dict.fromkeys(name for each in self.candidates for name in (each.name, each.model.name)))
+
+    @property
+    def tasks(self) -> Iterator[Task]:
+        return (task for battery in self.batteries for task in battery.tasks)
+
+    @functools.cached_property
+    def judges(self) -> tuple[AgentSpec, ...]:
+        return (*self.panel.reviewers, *self.panel.top)
+
+    @functools.cached_property
+    def units(self) -> list[list[Task]]:
+        """One brief under two ids is one task, asked twice."""
+        by_name = sorted(self.tasks, key=lambda task: (task.battery, task.id))
+        return self.rule.in_order(by_name, lambda task: task.cluster or task.brief_digest)
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """With the tasks, these make it the bake-off that it is. How and where it runs does not."""
+        described = {
+            each.name: {"model": each.model.model, "sampling": each.sampling, "fingerprint": each.fingerprint}
+            for each in self.candidates
+        }
+        return asdict(self.rule) | {
+            "incumbent": self.incumbent.name,
+            "candidates": described,
+            "margins": {each.name: self.margin_of(each) for each in self.challengers},
+            "repeats": self.repeats,
+            "attempt_budget": self.attempt_budget,
+            "judges": self._judges_named,
+        }
+
+    def margin_of(self, challenger: Candidate) -> float:
+        return self.rule.margin if self.rule.margin and challenger.is_cheaper_than(self.incumbent) else 0.0
+
+    def is_judged(self, task: Task) -> bool:
+        return bool(self.judges and judges_of(task))
+
+    def key(self, candidate: Candidate, task: Task, repeat: int) -> str:
+        """Attempts with the same key stand for one another, in any bake-off."""
+        judges = self._judges_named if self.is_judged(task) else None
+        limit = self.attempt_budget if any(candidate.model.prices) else None
+        return digest([candidate.fingerprint, task.digest, repeat, judges, limit])
+
+    @property
+    def _judges_named(self) -> list[list[str]]:
+        return [[judge.name, judge.model] for judge in self.judges]
+
+
+def with_panel(plan: Plan, router: Router) -> tuple[Plan, list[str]]:
+    """The plan with its judges, if enough of them can sit; and what the user should know of that."""
+    if not any(map(judges_of, plan.tasks)):
+        return plan, []
+    seated = seating(router, router.config.section("panel", PanelSettings()), plan.authors)
+    if len(seated.reviewers) > 1 or seated.top:
+        return replace(plan, panel=seated), list(seated.notes)
+    advice = "A panel is two reviewers of different families, or one agent in `top` of [panel]."
+    return plan, [*seated.notes, f"No panel sits, so the fixed graders alone decide. {advice}"]
+
+
+def check_gradable(plan: Plan) -> None:
+    if not plan.judges and (tasks := [task.name for task in plan.tasks if not fixed_graders(task)]):
+        raise InputError(
+            f"Only a judge can grade {plural(len(tasks), 'task')} ({listing(tasks, most=3)}), and no panel sits. "
+            "Name two reviewers of different families, or one agent in `top`, in [panel]. No candidate may judge."
+        )

@@ -1,0 +1,56 @@
+"""A meter for work that may not write the store. Whoever sent the work has reserved for it, and records its calls."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hmas.harness.agents.meter import Call, Held, Meter
+from hmas.harness.agents.model import OverBudget
+from hmas.harness.agents.purse import money
+from hmas.harness.agents.roster import AgentSpec
+from hmas.harness.store.store import Record
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """Told before a paid call: the most that has been spent, if nothing more is ever heard."""
+
+    amount: float
+
+
+@dataclass(frozen=True)
+class Settled:
+    record: Record
+    cost: float
+
+
+class Tab(Meter):
+    """Any thread may use it."""
+
+    def __init__(self, meter: Meter, *, allowance: float, tell: Callable[[Exposure | Settled], None]) -> None:
+        vars(self).update(vars(meter))
+        self.allowance = allowance
+        self.spent = 0.0
+        self.builds: set[str] = set()
+        self.has_refused = False
+        self._tell = tell
+        self._open: dict[int, float] = {}
+        self._lock = threading.Lock()
+
+    def _hold(self, most: float, spec: AgentSpec, reservations: Held) -> None:
+        with self._lock:
+            exposure = self.spent + sum(self._open.values()) + most
+            if exposure > self.allowance + 1e-12:
+                self.has_refused = True
+                raise OverBudget(f"the call could cost {money(most)}, more than is left of {money(self.allowance)}")
+            self._open[id(reservations)] = most
+            self._tell(Exposure(exposure))
+
+    def _settle(self, call: Call, spec: AgentSpec, reservations: Held, seat: str | None) -> None:
+        record = self._record(call, spec, seat)
+        with self._lock:
+            self._open.pop(id(reservations), None)
+            self.spent += call.cost
+            if build := record[1]["build"]:
+                self.builds.add(str(build))
+            self._tell(Settled(record, call.cost))

@@ -1,0 +1,105 @@
+"""Let a model work by shell commands, one to a reply, until it reports.
+
+It needs no support for tools, so any model that writes text can take part.
+"""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from hmas.harness.agents.model import Message, Reply
+from hmas.harness.fences import SHELLS, fences
+from hmas.harness.process import Finished
+from hmas.harness.text import without_colours
+
+INSTRUCTIONS = """\
+You work in a shell, at the root of a repository, with no network. To run a command, reply with one block:
+
+```sh
+cat README.md
+```
+
+You are then shown its output. Only the first block of a reply is run, and each starts in a new shell at the root. \
+Change files with commands, such as `cat > FILE <<'EOF'`. When you have finished, or cannot go on, reply with a short \
+report and no block."""
+
+_NOTHING_RAN = "Nothing was run or changed. Reply with a command in a ```sh block, or with your report and no block."
+_CUT_OFF = "Your reply was cut off at its limit, so nothing was run. Do less in one reply."
+_REPORT_NOW = "You can run no more commands. Reply with your report."
+_OUTPUT_SHOWN = 8000
+_LONGEST_COMMAND = 120.0
+_SAME_IN_A_ROW = 3
+
+
+class Stop(StrEnum):
+    STEPS = "it used all of its steps"
+    LOOP = "it kept repeating one command"
+    TIME = "it ran out of time"
+    CUT_OFF = "its reply was cut off at its limit of tokens"
+
+
+@dataclass(frozen=True)
+class Step:
+    command: str
+    result: str
+    """As the model was shown it."""
+
+
+@dataclass(frozen=True)
+class Session:
+    report: str
+    steps: tuple[Step, ...]
+    stopped: Stop | None = None
+    """After `STEPS` or `LOOP` it was still asked for its report."""
+
+
+def work(
+    ask: Callable[[tuple[Message, ...]], Reply],
+    shell: Callable[[str, float], Finished],
+    *,
+    brief: str,
+    system: str | None = None,
+    steps: int,
+    timeout: float,
+) -> Session:
+    """`shell` runs a script within some seconds. What `ask` or `shell` raises ends the work."""
+    messages = [Message("system", "\n\n".join(filter(None, (system, INSTRUCTIONS)))), Message("user", brief)]
+    deadline, taken = time.monotonic() + timeout, list[Step]()
+    stopped, told = None, ""
+    for turn in range(1, steps + 2):
+        reply = ask(tuple(messages))
+        if (left := deadline - time.monotonic()) <= 0:
+            return Session("", tuple(taken), Stop.TIME)
+        if reply.finish == "length":
+            if stopped or told == _CUT_OFF:
+                break
+            told = _CUT_OFF
+        elif not stopped and (command := command_in(reply.text)):
+            taken.append(Step(command, told := _result(shell(command, min(left, _LONGEST_COMMAND)))))
+        elif not (stopped or taken or told) and any(fences(reply.text)):
+            told = _NOTHING_RAN
+        else:
+            return Session(reply.text, tuple(taken), stopped)
+        is_a_loop = taken and taken[-_SAME_IN_A_ROW:] == taken[-1:] * _SAME_IN_A_ROW
+        stopped = Stop.LOOP if is_a_loop else Stop.STEPS if turn == steps else None
+        said = f"{told}\n\n{_REPORT_NOW}" if stopped else told
+        messages += Message("assistant", reply.text if reply.text.strip() else "…"), Message("user", said)
+    return Session("", tuple(taken), Stop.CUT_OFF)
+
+
+def command_in(reply: str) -> str | None:
+    code = next((fence.code.strip() for fence in fences(reply) if fence.language in SHELLS), "")
+    if code.startswith("$ "):  # As a terminal shows it, perhaps with output that the model has imagined.
+        code = "\n".join(re.findall(r"(?m)^\$ (.*)", code))
+    return code.replace("\0", "") or None
+
+
+def _result(finished: Finished) -> str:
+    output = without_colours(finished.output).rstrip()
+    if (excess := len(output) - _OUTPUT_SHOWN) > 0:
+        half = _OUTPUT_SHOWN // 2
+        output = f"{output[:half]}\n[{excess:,} characters left out]\n{output[-half:]}"
+    ending = f"Stopped: {finished.problem}." if finished.problem else f"Exit status {finished.exit_status}."
+    return f"{ending}\n{output}" if output else f"{ending} No output."
