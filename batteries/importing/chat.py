@@ -8,7 +8,7 @@ def from_messages(messages: object) -> TaskKeys:
         raise Untranslatable("the input is neither text nor chat messages")
     roles = [message.get("role") for message in messages]
     if roles[-1:] != ["user"] or any(role not in ("system", "developer") for role in roles[:-1]):
-        raise Untranslatable("the input is a conversation, not one message from the user")
+        raise Untranslatable("the input is not one `user` message, after any `system` ones")
     *system, question = (_text(message.get("content")) for message in messages)
     return {"input": question} | ({"system": "\n\n".join(system)} if system else {})
 

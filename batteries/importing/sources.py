@@ -89,7 +89,8 @@ def _format_of(source: Path, options: Options) -> str:
         if not (isinstance(document, list) or (isinstance(document, dict) and document.keys() & {"prompts", "tests"})):
             raise InputError(f"{source} is not a promptfoo configuration: it has neither `prompts` nor `tests`.")
         return "promptfoo"
-    first = _first_row(source)
+    if not (first := _first_row(source)):
+        raise InputError(f"{source} has no rows. Is it the right file?")
     if first.keys() >= set(humaneval.FIELDS):
         return "humaneval"
     if "input" in first and not has_assertions(first):
@@ -97,16 +98,15 @@ def _format_of(source: Path, options: Options) -> str:
     if has_assertions(first) or first.keys() & {"vars", "assert", "prompts"}:
         return "promptfoo"
     raise InputError(
-        f"{source}: the format is not known. Its fields are {listing(first, most=12) or 'none'}. "
+        f"{source}: the format is not known. Its fields are {listing(first, most=12)}. "
         "Say which to read, such as --field input=question --field target=answer, or give --from."
     )
 
 
 def _first_row(source: Path) -> dict[str, Any]:
     """With a heading to look for, the reader passes over the titles that a sheet may have."""
-    for required in (["input"], ["__expected"]):
-        with contextlib.suppress(InputError, StopIteration):
-            return next(read_rows(source, what="data set", required=required)).values
+    with contextlib.suppress(InputError, StopIteration):
+        return next(read_rows(source, what="data set", required=["input"])).values
     return next((row.values for row in read_rows(source, what="data set")), {})
 
 

@@ -16,21 +16,27 @@ _TRAILER = lazy(
     r"^This reverts commit .*\n?",
     flags=re.I | re.M,
 )
+# In quotes, a link or a number is part of what the change is about.
 _POINTER = (
-    r"(?:(?:[\w.-]+/[\w.-]+)?(?<![\w&'\"`])#\d+\b|[\w.-]+/[\w.-]+#\d+|\bgh-\d+|(?:issue|pr) ?#?\d+|<?https?://[^\s)]+)"
+    r"(?<![\w./&'\"`-])(?:[\w./-]*#[1-9]\d{0,5}\b|gh-\d+|(?:issue|pr):? ?#?\d+\b|<?https?://[^\s)]*[^\s).,]"
+    r"|(?=[0-9a-f]*[a-f])(?=[0-9a-f]*\d)[0-9a-f]{7,40}\b)"
 )
-_REFERENCE = lazy(
-    rf"[ \t]*[(\[]?(?:\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|see|refs?|for|in):? +)?{_POINTER}[)\]]?:?",
-    r"[ \t]*\(?\b(?=[0-9a-f]*[a-f])(?=[0-9a-f]*\d)[0-9a-f]{7,40}\b\)?",
-    flags=re.I,
+_POINTERS = rf"{_POINTER}(?:,? (?:and )?{_POINTER})*"
+_CITATION = rf"(?:(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|see|refs?|follow[ -]up to):? )?{_POINTERS}"
+_ASIDE = lazy(
+    rf" ?[(\[]{_CITATION}[)\]]",
+    rf"(?:^|(?<=\. )){_CITATION}(?:[.:,] ?| - |[ \t]*$)",
+    flags=re.I | re.M,
 )
+_IN_A_SENTENCE = lazy(_POINTERS, flags=re.I)
 _EMPTY_WORDS = frozenset(
     """
     a add added adding additional address addressed adds after again also an and another apply as bug bugs by change
-    changes chore ci clean cleanup code comment comments commit coverage doc docs error failing feat feedback few fix
-    fixed fixes fixing fixup for from function implement implementation improve in initial is issue issues it lint minor
-    misc more new of on per pr refactor review reviewer some small stuff suggestion suggestions test testing tests that
-    the things this to tweak tweaks typo unit up update updated updates wip with work
+    changes chore ci class clean cleanup code comment comments commit coverage doc docs draft error failing feat
+    feedback few fix fixed fixes fixing fixup for from function implement implementation improve improvement
+    improvements in initial is issue issues it lint method minor misc more new of on per pr refactor review reviewer
+    small some stuff suggestion suggestions test testing tests that the things this to tweak tweaks typo unit up update
+    updated updates various well wip with work working
     """.split()
 )
 _LONGEST_MESSAGE = 8000
@@ -52,15 +58,15 @@ def brief_of(split: Split) -> str:
 
 def cleaned(message: str) -> str:
     """Without trailers, and without the hashes, numbers and links by which the change could be looked up."""
-    text = _REFERENCE.sub("", _TRAILER.sub("", message.replace("\r\n", "\n")))
-    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)^[ \t.,:;*-]+$", "", text)).strip(" \n:,-")
+    text = _IN_A_SENTENCE.sub("[…]", _ASIDE.sub("", _TRAILER.sub("", message.replace("\r\n", "\n"))))
+    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)^[ \t.,:;*-]+$", "", text)).strip().rstrip(",:")
 
 
 def _needed_names(split: Split) -> Iterator[str]:
     """What the solution defines or gives a new parameter, and the tests' new lines name. Nobody could guess those."""
     change = split.change
     used = set(re.findall(r"\w+", "\n".join(line for path in split.tests for line in change.added_lines(path))))
-    for path in filter(is_product_code, split.solution):
+    for path in (path for path in split.solution if is_product_code(path) and not path.endswith(".pyi")):
         earlier = _signatures(change.before, path)
         for (owner, name), signature in _signatures(change.after, path).items():
             if (owner, name) in earlier:
@@ -68,7 +74,7 @@ def _needed_names(split: Split) -> Iterator[str]:
                 is_needed = bool(news & used) and (name in used or owner in used)
             else:
                 is_needed = (owner if name in ("__init__", "constructor") else name) in used
-            if is_needed:
+            if is_needed and (owner in used or not owner.startswith("_")):
                 yield f"`{signature}` in {f'`{owner}`, in ' * bool(owner)}{path}"
 
 
@@ -85,6 +91,6 @@ def _signature(definition: Definition) -> str:
     head = definition.tokens[: len(definition.tokens) - len(definition.body)]
     if definition.kind == "variable" or definition.name not in head:
         return definition.name
-    start = head.index(definition.name)
-    written = re.search(r"\s*".join(map(re.escape, head[start:])), definition.source)
-    return shortened(written[0].rstrip(":"), 400) if written else definition.name
+    tokens = (token for token in head[head.index(definition.name) :] if not token.startswith(("#", "//")))
+    written = re.search(r"\s*".join(map(re.escape, tokens)), definition.source)
+    return shortened(re.sub(r"(?<=\()\s+|,?\s+(?=\))|:$", "", written[0]), 400) if written else definition.name

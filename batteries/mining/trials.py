@@ -100,5 +100,5 @@ def _outermost_of_tests(path: str) -> str:
 
 def _last_words(finished: Finished) -> str:
     lines = [line for line in without_colours(finished.output).splitlines() if line.strip()]
-    errors = [line for line in lines if re.search(r"Error\b|\berror:|not found|No module", line)]
+    errors = [line for line in lines if re.search(r"^E {2,}\S|Error\b|\berror:|not found|No module", line)]
     return finished.problem or shortened((errors or lines or ["it printed nothing"])[-1], 200)

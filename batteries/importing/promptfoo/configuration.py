@@ -18,7 +18,7 @@ _RUN_CODE = ("extensions", "nunjucksFilters")
 
 def read(source: Path, options: Options) -> Iterator[Entry]:
     folder = Folder(source.parent)
-    document = read_document(source) if source.suffix in STRUCTURED else None
+    document = read_document(source) if source.suffix.lower() in STRUCTURED else None
     config = document if isinstance(document, dict) else {}
     if hooks := next((key for key in _RUN_CODE if config.get(key)), None):
         raise InputError(f"{source}: its `{hooks}` are code that may change any test, and is not run. Take them out.")
@@ -74,7 +74,7 @@ def _tests(name: str, tests: Any, folder: Folder) -> Iterator[tuple[str, object]
 
 
 def _tests_in(file: Path) -> Iterator[tuple[str, object]]:
-    if file.suffix in STRUCTURED:
+    if file.suffix.lower() in STRUCTURED:
         document = read_document(file)
         for number, test in enumerate(document if isinstance(document, list) else [document], 1):
             yield f"{file.name}, test {number}", test

@@ -107,6 +107,8 @@ def _written_out(value: Any, document: Any, allowance: Iterator[int]) -> Any:
         raise Untranslatable(f"it has more than {_MOST_VALUES:,} values")
     if isinstance(value, list):
         return [_written_out(item, document, allowance) for item in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)  # JavaScript has one kind of number.
     if not isinstance(value, dict):
         return value if isinstance(value, str | int | float | None) else str(value)
     target = _pointed_at(value.get("$ref"), document)
