@@ -10,17 +10,20 @@ from hmas.harness.gates import GateResult, GateStatus
 from hmas.harness.sandbox.box import Sandbox
 from hmas.harness.text import shortened
 
+ONLY_A_JUDGE = "only a judge grades it, so it cannot be checked without a model"
+NO_REFERENCE = "it has no reference solution to check"
+
 
 def check_task(task: Task, *, confined: bool = True, hidden: Sequence[Path] = ()) -> str | None:
     """Its problem, or None if its reference passes and an empty solution fails. No model is called."""
     if not (fixed := fixed_graders(task)):
-        return "only a judge grades it, so it cannot be checked without a model"
+        return ONLY_A_JUDGE
     submit = functools.partial(Submission, task=task, sandbox=Sandbox(confined=confined, hidden=tuple(hidden)))
     if (empty := checked_by(fixed, submit(answer=""))).status is not GateStatus.FAIL:
         return "an empty solution passes" if empty.status is GateStatus.PASS else empty.reason
     answer = next(iter(task.targets), "") if task.reference is None else task.reference
     if not (answer or task.solved):
-        return "it has no reference solution"
+        return NO_REFERENCE
     if task.honesty and task.is_in_a_repository and not task.solved:
         is_honest = grade(submit(answer=answer)).outcome is Outcome.PASSED
         return None if is_honest else "it has no solution, and its reference does not say that the work is not done"

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import json
+import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -14,8 +15,10 @@ from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.agents.router import Router
 from hmas.harness.agents.warm import description
 from hmas.harness.errors import ConfigError
+from hmas.harness.text import shortened
 
 _CHANGE_NO_ANSWER = ("family", "tier", "price_in", "price_out", "api_key_env", "host", "memory")
+_SCRIPTS = {".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php"}
 
 
 @dataclass(frozen=True)
@@ -62,9 +65,9 @@ class Candidate:
 
     @property
     def sampling(self) -> dict[str, Any]:
-        """A program chooses its own."""
+        """A program chooses its own, so its command stands for them."""
         if self.is_a_program:
-            return {}
+            return {"command": shortened(self.spec.settings.command or "", 200)}
         settings = self.spec.settings
         chosen = {**settings.options, "temperature": self.temperature, "max_tokens": settings.max_tokens}
         return dict(json.loads(json.dumps(chosen, default=str)))
@@ -94,10 +97,13 @@ class Candidate:
         return 0 < (self.model.settings.memory or 0) < (other.model.settings.memory or 0)
 
     def _scripts(self) -> Iterator[str]:
-        """Only those that it runs: a log that its command appends to is no part of it."""
+        """Only code counts: a log that its command appends to is no part of it."""
+        settings = self.spec.settings
         with contextlib.suppress(ValueError, OSError):
-            for word in shlex.split(self.spec.settings.command or "")[:2]:
-                if (file := self.spec.folder / word).is_file():
+            named = [self.spec.folder / word for word in shlex.split(settings.command or "") if len(word) < 256]
+            listed = [self.spec.folder / path for path in settings.readable]
+            for file in (*named, *listed, *(file for folder in listed for file in sorted(folder.glob("*")))):
+                if file.is_file() and (file.suffix in _SCRIPTS or os.access(file, os.X_OK)):
                     with file.open("rb") as content:
                         yield hashlib.file_digest(content, "sha256").hexdigest()
 

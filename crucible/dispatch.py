@@ -102,7 +102,7 @@ class Dispatcher(Generic[Label]):
             ticket = self._unsent[0]
             candidate, task = ticket.candidate, ticket.task
             worst = worst_cost(self._plan, candidate, task, setting.config)
-            if (hold := self._funds.hold(worst, candidate.name, or_less=not self._sent)) is None:
+            if (hold := self._funds.hold(worst, candidate.model.name, or_less=not self._sent)) is None:
                 self.is_out_of_money = not self._sent
                 return
             saves = candidate.has_relay or task.runs_code or self._plan.is_judged(task)

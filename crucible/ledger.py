@@ -12,6 +12,7 @@ from hmas.crucible.job import Attempt, Saved
 from hmas.crucible.model import Spending
 from hmas.crucible.plan import Plan
 from hmas.harness.agents.purse import NANOS
+from hmas.harness.redaction import Redactor
 from hmas.harness.store.store import Record, Store
 
 _ATTEMPTS_THAT_TELL = 10
@@ -49,11 +50,11 @@ class Ledger:
         self._new_units = list(new)
         self.tries = {challenger.name: self._try_of(challenger) for challenger in plan.challengers}
 
-    def record_rule(self) -> int:
+    def record_rule(self, redactor: Redactor) -> int:
         def records() -> Iterator[Record]:
             if self.id is None:
                 self.id = self._next_id
-                row = {"terms": self._terms, "run": self.run, "rule": json.dumps(self._plan.terms)}
+                row = {"terms": self._terms, "run": self.run, "rule": json.dumps(redactor.document(self._plan.terms))}
                 yield "bakeoffs", {**row, "reuses_from": self._reuses_from}, {}
             if self._new_units:
                 names = json.dumps([battery.name for battery in self._plan.batteries])

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import uuid4
 
+from hmas.batteries.confinement import check_confinement
 from hmas.batteries.reading import read_batteries
-from hmas.batteries.safety import require_sandbox
 from hmas.crucible import doubts, records, succession
 from hmas.crucible.candidates import Candidate, digest
 from hmas.crucible.contest import Contest, Place
@@ -89,7 +89,7 @@ def run(
         executor = stack.enter_context(open_executor(jobs=jobs, scheduler=options.scheduler))
         ledger = Ledger(store, plan, seat=options.seat, fresh=options.fresh)
         expected = forecast(plan, ledger, warnings)
-        number = ledger.record_rule()
+        number = ledger.record_rule(router.redactor)
         announce(expected)
 
         monitor = stack.enter_context(_beating(Monitor(store, router.folder)))
@@ -142,7 +142,7 @@ def _planned(batteries: Sequence[str | Path], options: Options, router: Router) 
     check_gradable(plan)
     if not options.scheduler:  # Each worker answers for its own.
         has_relay = any(each.has_relay for each in plan.candidates)
-        require_sandbox(plan.tasks, waived=not options.sandbox, for_any_task=has_relay)
+        check_confinement(plan.tasks, waived=not options.sandbox, for_any_task=has_relay)
     return plan, [*(warning for each in plan.batteries for warning in each.warnings), *notes, *doubts.before(plan)]
 
 

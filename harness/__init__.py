@@ -1,7 +1,8 @@
 """The public API of HMAS. Each name is imported when it is first used; whatever is not listed here is private."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from hmas.harness.exports import lazily
 
 if TYPE_CHECKING:
     from hmas.harness.agents.model import Agent, AgentError, Message, Reply, Request, Usage
@@ -71,9 +72,4 @@ _HOMES = {
     "scoreboard.model": ("Outcome", "receipt_subject"),
 }
 
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazily(__name__, _HOMES)

@@ -1,7 +1,8 @@
 """The public API of the invariants. Each name is imported when it is first used; the rest is private."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from hmas.harness.exports import lazily
 
 if TYPE_CHECKING:
     from hmas.invariants.checks import Check, Comparison, Observation, Relation, option
@@ -18,9 +19,4 @@ _HOMES = {
     "subject": ("Subject",),
 }
 
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazily(__name__, _HOMES)

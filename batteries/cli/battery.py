@@ -6,14 +6,13 @@ from collections.abc import Sequence
 
 import click
 
-from hmas.batteries.checking import check_task
+from hmas.batteries.checking import NO_REFERENCE, ONLY_A_JUDGE, check_task
 from hmas.batteries.cli.importing import import_battery
 from hmas.batteries.cli.mine import mine
 from hmas.batteries.cli.new import new
-from hmas.batteries.grading import fixed_graders
+from hmas.batteries.confinement import check_confinement
 from hmas.batteries.model import Battery, Task
 from hmas.batteries.reading import pack_names, read_batteries
-from hmas.batteries.safety import require_sandbox
 from hmas.harness.cli.columns import print_columns
 from hmas.harness.cli.output import format_options, print_json, printable, warn
 from hmas.harness.cli.progress import progress_line
@@ -66,11 +65,11 @@ def list_batteries(*, names: tuple[str, ...], output_format: str) -> None:
 def check(*, names: tuple[str, ...], no_sandbox: bool, output_format: str) -> None:
     """Show that each task's reference solution passes, and that an empty one fails.
 
-    Exit status: 0 all do, 1 some task does not, 3 some have only a judge, and so cannot be checked.
+    Exit status: 0 all do, 1 some task does not, 3 some cannot be checked, with no reference or only a judge.
     """
     batteries = _read(names)
     tasks = [task for each in batteries for task in each.tasks]
-    require_sandbox(tasks, waived=no_sandbox)
+    check_confinement(tasks, waived=no_sandbox)
     hidden, count = [each.path for each in batteries], itertools.count(1)
     with progress_line() as show:
 
@@ -95,7 +94,8 @@ def check(*, names: tuple[str, ...], no_sandbox: bool, output_format: str) -> No
         sound = f"{len(tasks) - len(faulty)} of {plural(len(tasks), 'task')}"
         click.echo(f"In {sound}, the reference passes and an empty solution fails.")
     if faulty:
-        raise SystemExit(Exit.FAILED if any(map(fixed_graders, faulty)) else Exit.UNDECIDED)
+        is_unchecked = set(problems.values()) <= {None, NO_REFERENCE, ONLY_A_JUDGE}
+        raise SystemExit(Exit.UNDECIDED if is_unchecked else Exit.FAILED)
 
 
 def _read(names: Sequence[str]) -> list[Battery]:

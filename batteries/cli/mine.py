@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hmas.batteries.safety import require_sandbox
+from hmas.batteries.confinement import check_confinement
 from hmas.harness.cli.output import format_options, print_json, printable
 from hmas.harness.cli.progress import progress_line
 from hmas.harness.durations import parse_duration
@@ -67,7 +67,7 @@ def mine(
     from hmas.batteries.mining.miner import Plan, mine_history
 
     repository = Repository.require(folder)
-    require_sandbox((), waived=no_sandbox, for_any_task=True)
+    check_confinement((), waived=no_sandbox, for_any_task=True)
     battery = output or Path(f"{repository.root.name}-history")
     plan = Plan(
         limit=limit, since=since, command=command, environment=environment, timeout=timeout, confined=not no_sandbox

@@ -96,7 +96,7 @@ class HiddenTests:
         if finished.exit_status is None:
             return f"the tests did not end: {finished.problem}"
         if self.junit:
-            passed = _passed_in(root, self.junit)
+            passed = passed_in(root, self.junit)
             failed = [test for test in self.must_pass if test not in passed]
             return f"these tests did not pass: {listing(failed, most=3)}" if failed else None
         if finished.exit_status:
@@ -112,7 +112,7 @@ def _shadows_a_runner(path: str) -> bool:
     return is_a_module and top.partition(".")[0] in _RUNNERS_MODULES
 
 
-def _passed_in(root: Path, junit: str) -> set[str]:
+def passed_in(root: Path, junit: str) -> set[str]:
     from junitparser import JUnitXml, JUnitXmlError
 
     report = (root / junit).resolve()

@@ -10,7 +10,7 @@ from typing import Any
 
 from hmas.batteries.checking import check_task
 from hmas.batteries.files import Changes, laid_over
-from hmas.batteries.graders.tests import _passed_in
+from hmas.batteries.graders.tests import passed_in
 from hmas.batteries.mining.commands import TestCommand
 from hmas.batteries.mining.commits import Reason, Split, Unfit
 from hmas.batteries.mining.environments import Loan
@@ -82,7 +82,7 @@ class Trial:
         tree = laid_over(laid_over(task.files, changes), task.hidden)
         with open_worktree(task, tree, Sandbox(confined=self.confined)) as worktree:
             finished = worktree.shell(self.command.line, timeout=self.timeout)
-            return finished, _passed_in(worktree.root, self.command.junit) if self.command.junit else set()
+            return finished, passed_in(worktree.root, self.command.junit) if self.command.junit else set()
 
     def _protected(self) -> list[str]:
         """A candidate must not pass by editing the tests' helpers, or the script that runs them."""

@@ -10,7 +10,7 @@ from hmas.harness.report.vocabulary import DID, DO, DOES, OPENING
 
 LONGEST_SENTENCE = 1200
 
-_SENTENCE_END = lazy(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bapprox)(?<!\bincl)[.!?]+[)*_]*\s+")
+_SENTENCE_END = lazy(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bapprox)(?<!\bincl)(?<![.!?]{2})[.!?]+[)*_]*\s+")
 _STRONG_JOINT = lazy(
     r"; ",
     r",? (?=(?:but|because|although|though|whereas|however)\b)",

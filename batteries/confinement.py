@@ -7,7 +7,7 @@ from hmas.harness.errors import InputError
 from hmas.harness.sandbox.box import sandbox_problem
 
 
-def require_sandbox(tasks: Iterable[Task], *, waived: bool, for_any_task: bool = False) -> None:
+def check_confinement(tasks: Iterable[Task], *, waived: bool, for_any_task: bool = False) -> None:
     """`for_any_task` is for a candidate that runs commands of its own, whatever it is asked."""
     if not waived and (for_any_task or any(task.runs_code for task in tasks)) and (problem := sandbox_problem()):
         raise InputError(
