@@ -15,8 +15,10 @@ from hmas.crucible.working import Work, Worker
 from hmas.harness.agents.model import AgentError, InvalidReply, OverBudget, TimedOut, TooLong
 from hmas.harness.agents.purse import money
 from hmas.harness.agents.router import Router
-from hmas.harness.agents.tab import Tab
+from hmas.harness.agents.tab import Settled, Tab
+from hmas.harness.redaction import Redactor
 from hmas.harness.sandbox.box import Sandbox
+from hmas.harness.store.artifacts import digest_of
 from hmas.harness.text import shortened
 
 _OWN_FAULTS = {TimedOut: Outcome.TIMED_OUT, TooLong: Outcome.FAILED, InvalidReply: Outcome.FAILED}
@@ -56,7 +58,7 @@ def attempt(job: Job, report: Callable[[object], None]) -> Attempt:
         build=", ".join(sorted(builds)),
         cost=cost,
         seconds=round(seconds, 3),
-        details=json.dumps(router.redactor.document(_details(submission, work, graded))).encode(),
+        details=_details(submission, work, graded, router.redactor) if job.saves else _payload_of(tab.last),
         is_short_of_money=graded.outcome is Outcome.MISSING and tab.has_refused,
     )
 
@@ -81,11 +83,17 @@ def _failure(error: AgentError, job: Job) -> Grade:
     return Grade(outcome, str(error).removeprefix(f"{job.candidate.name}: "))
 
 
-def _details(submission: Submission, work: Work, graded: Grade) -> dict[str, object]:
+def _details(submission: Submission, work: Work, graded: Grade, redactor: Redactor) -> bytes:
     details = {
-        "answer": work.answer[:_LONGEST_KEPT],
+        "reply": {"text": work.answer[:_LONGEST_KEPT]},
         "diff": "\n".join(exhibit.text for exhibit in diffs_of(submission))[:_LONGEST_KEPT],
         "commands": [asdict(step) for step in work.steps],
         "evidence": graded.evidence,
     }
-    return {key: value for key, value in details.items() if value}
+    return json.dumps(redactor.document(details)).encode()
+
+
+def _payload_of(call: Settled | None) -> str | None:
+    """An attempt that is one call has nothing to add to it, and a second file would double what the disk has to do."""
+    payload = call.record[2].get("payload") if call else None
+    return digest_of(payload) if payload else None

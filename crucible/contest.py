@@ -145,5 +145,5 @@ class Contest:
         return replace(comparison, decision=Decision.KEEP, reason=reason)
 
     def _side(self, attempt: Attempt) -> Side:
-        texts = {key: cut(text) for key, text in self._ledger.details(attempt).items() if key in ("answer", "diff")}
-        return Side(score=attempt.score or 0, outcome=attempt.outcome, reason=attempt.reason, **texts)
+        answer, diff = map(cut, self._ledger.answer_and_diff(attempt))
+        return Side(score=attempt.score or 0, outcome=attempt.outcome, reason=attempt.reason, answer=answer, diff=diff)

@@ -29,6 +29,8 @@ _TASKS_AHEAD = 4
 """For each job that can run, while an earlier task is awaited. What lies beyond the decision is paid for in vain."""
 _MOST_SENDINGS = 3
 _TO_FINISH = 30.0
+_TO_GATHER = 0.005
+"""What ends within so many seconds shares one write to the disk."""
 
 
 @dataclass(slots=True)
@@ -58,6 +60,7 @@ class Dispatcher(Generic[Label]):
         self._numbers = itertools.count()
         self._unsent: deque[Ticket] = deque()
         self._sent: dict[int, _Sent] = {}
+        self._heard: list[Event] = []
 
     def results(
         self, rounds: Iterator[tuple[Label, Sequence[Ticket]]], setting: Setting
@@ -73,7 +76,7 @@ class Dispatcher(Generic[Label]):
                 window.append(new)
                 self._unsent += filter(self._must_be_run, new[1])
             elif self._sent:
-                self._take(self._executor.events(0.5))
+                self._wait()
             else:
                 return
 
@@ -83,11 +86,11 @@ class Dispatcher(Generic[Label]):
         deadline = time.monotonic() + (0 if at_once else _TO_FINISH)
         try:
             while self._sent and time.monotonic() < deadline:
-                self._take(self._executor.events(0.5))
+                self._wait()
         finally:
             if self._sent:
                 self._executor.stop()
-                self._take(self._executor.events(0))
+                self._take()
             self._unsent.clear()
 
     def _must_be_run(self, ticket: Ticket) -> bool:
@@ -118,8 +121,14 @@ class Dispatcher(Generic[Label]):
             self._executor.submit(number := next(self._numbers), attempt, job, gpus=candidate.gpus)
             self._sent[number] = _Sent(self._unsent.popleft(), hold, is_short=hold.allowance < worst)
 
-    def _take(self, events: Sequence[Event]) -> None:
+    def _wait(self) -> None:
+        self._heard += self._executor.events(0.5)
+        time.sleep(_TO_GATHER)
+        self._take()
+
+    def _take(self) -> None:
         """All in one transaction, so that no attempt is stored without its calls and its settlement."""
+        events, self._heard = self._heard + self._executor.events(0), []
         if records := [record for event in events for record in self._records_of(event)]:
             self._ledger.store.append_all(records)
         self._tick()

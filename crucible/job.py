@@ -56,7 +56,7 @@ class Attempt:
     """The candidate's own, as is `seconds`: without the grading."""
     seconds: float = 0.0
     details: bytes | str | None = None
-    """JSON with the answer, the diff, the commands and the graders' evidence; once it is stored, its digest."""
+    """JSON with the reply, the diff, the commands and the graders' evidence; or the digest of what is stored."""
     is_short_of_money: bool = False
 
     @property

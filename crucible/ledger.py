@@ -90,13 +90,15 @@ class Ledger:
     def of_attempt(self, key: str, candidate: Candidate, task: Task, repeat: int, attempt: Attempt) -> Record:
         row = {"bakeoff": self.id, "key": key, "battery": task.battery, "task": task.id, "candidate": candidate.name}
         row |= {name: getattr(attempt, name) for name in ("outcome", "reason", "build", "cost", "seconds")}
-        payload = {"payload": attempt.details} if isinstance(attempt.details, bytes) else {}
-        return "attempts", {**row, "repeat": repeat}, payload
+        if isinstance(attempt.details, bytes):
+            return "attempts", {**row, "repeat": repeat}, {"payload": attempt.details}
+        return "attempts", {**row, "repeat": repeat, "payload": attempt.details}, {}
 
-    def details(self, attempt: Attempt) -> dict[str, str]:
+    def answer_and_diff(self, attempt: Attempt) -> tuple[str, str]:
         """Empty once they are pruned."""
         content = self.store.artifact(attempt.details) if isinstance(attempt.details, str) else attempt.details
-        return dict(json.loads(content or b"{}"))
+        details = json.loads(content or b"{}")
+        return details.get("reply", {}).get("text", ""), details.get("diff", "")
 
     def spending(self) -> Spending:
         sums = "count(*), total(input_tokens), total(output_tokens), total(seconds), total(cost)"

@@ -33,6 +33,7 @@ class Tab(Meter):
         self.spent = 0.0
         self.builds: set[str] = set()
         self.has_refused = False
+        self.last: Settled | None = None
         self._tell = tell
         self._open: dict[int, float] = {}
         self._lock = threading.Lock()
@@ -53,4 +54,5 @@ class Tab(Meter):
             self.spent += call.cost
             if build := record[1]["build"]:
                 self.builds.add(str(build))
-            self._tell(Settled(record, call.cost))
+            self.last = Settled(record, call.cost)
+            self._tell(self.last)

@@ -7,7 +7,7 @@ commits, both under the write lock. So a crash can leave a stray file, but never
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -59,28 +59,42 @@ class Artifacts:
         what = "is missing, and no removal is recorded" if content is None else "was altered"
         raise StoreError(f"{self.path(digest)}: the artifact {what}. Restore it, or run `hmas store purge {digest}`.")
 
-    def put(self, digest: str, content: bytes) -> None:
+    def put(self, contents: Mapping[str, bytes]) -> None:
+        """By their digests."""
         with explained(self.folder):
             self.folder.mkdir(mode=0o700, exist_ok=True)
-            draft = self.folder / _DRAFT
-            try:
-                with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(self.path(digest))
-            finally:
-                draft.unlink(missing_ok=True)
+            for digest, content in contents.items():
+                self._write(digest, content)
             sync(self.folder)
-        self.database.run(
-            "INSERT INTO artifacts VALUES (?, ?, ?) ON CONFLICT (digest) DO UPDATE SET stored_at = excluded.stored_at",
-            [digest, len(content), chain.timestamp(datetime.now(UTC))],
-        )
+        now = chain.timestamp(datetime.now(UTC))
+        for digest, content in contents.items():
+            self.database.run(
+                "INSERT INTO artifacts VALUES (?, ?, ?) ON CONFLICT (digest) DO UPDATE SET stored_at = ?",
+                [digest, len(content), now, now],
+            )
+
+    def _write(self, digest: str, content: bytes) -> None:
+        draft = self.folder / _DRAFT
+        try:
+            descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+            try:
+                rest = memoryview(content)
+                while rest:
+                    rest = rest[os.write(descriptor, rest) :]
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+            draft.replace(self.path(digest))
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
 
     def oldest(self, *, over: int | None = None, before: str = "") -> dict[str, int]:
         """The sizes, by digest, of those stored before a time, and of enough more to leave at most `over` bytes."""
         excess = 0 if over is None else self.total_size() - over
-        chosen = {}
+        chosen: dict[str, int] = {}
+        if excess <= 0 and not before:
+            return chosen
         for digest, size, stored_at in self.database.each("SELECT * FROM artifacts ORDER BY stored_at"):
             if excess <= 0 and stored_at >= before:
                 break

@@ -12,6 +12,11 @@ from hmas.harness.store.database import Database, Value
 
 GENESIS = "0" * 64
 
+_BEFORE_A_LINK = (
+    "SELECT EXISTS (SELECT 1 FROM chained_tables WHERE name = ?), (SELECT hash FROM chain ORDER BY id DESC LIMIT 1)"
+)
+_LINK = "INSERT INTO chain (table_name, row_id, artifacts, hash) VALUES (?, ?, ?, ?)"
+
 Clock = Callable[[], datetime]
 
 
@@ -32,7 +37,8 @@ def extend(
     database: Database, table: str, row: Mapping[str, Value], *, digests: Iterable[str] = (), clock: Clock = utc_now
 ) -> Appended:
     """Insert a row and its link. The caller holds the write lock."""
-    if table not in chained_tables(database):
+    is_chained, last = database.run(_BEFORE_A_LINK, [table])[0]
+    if not is_chained:
         raise ValueError(f"{table!r} is not a chained table")
     for column, value in row.items():
         # SQLite would store NaN as NULL without a word.
@@ -43,10 +49,9 @@ def extend(
         ):
             raise ValueError(f"{table}.{column} cannot be set to {value!r}")
     stored = database.insert(table, {"at": timestamp(clock()), **row})
-    last = database.run("SELECT hash FROM chain ORDER BY id DESC LIMIT 1")
     artifacts = " ".join(sorted(set(digests)))
-    head = link_hash(last[0]["hash"] if last else GENESIS, table, stored, artifacts)
-    database.insert("chain", {"table_name": table, "row_id": stored["id"], "artifacts": artifacts, "hash": head})
+    head = link_hash(GENESIS if last is None else last, table, stored, artifacts)
+    database.run(_LINK, [table, stored["id"], artifacts, head])
     return Appended(stored["id"], stored["at"], head)
 
 

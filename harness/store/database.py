@@ -19,15 +19,20 @@ class Database:
     connection: sqlite3.Connection
 
     def each(self, sql: str, parameters: Sequence[Value] = ()) -> Iterator[sqlite3.Row]:
-        values = [_storable(value) for value in parameters]
         with explained(self.path):
-            cursor = patiently(lambda: self.connection.execute(sql, values))
-            cursor.row_factory = sqlite3.Row
+            cursor = self._cursor(sql, parameters)
             while batch := cursor.fetchmany(1000):
                 yield from batch
 
     def run(self, sql: str, parameters: Sequence[Value] = ()) -> list[sqlite3.Row]:
-        return list(self.each(sql, parameters))
+        with explained(self.path):
+            return self._cursor(sql, parameters).fetchall()
+
+    def _cursor(self, sql: str, parameters: Sequence[Value]) -> sqlite3.Cursor:
+        values = [_storable(value) for value in parameters]
+        cursor = patiently(lambda: self.connection.execute(sql, values))
+        cursor.row_factory = sqlite3.Row
+        return cursor
 
     def insert(self, table: str, row: Mapping[str, Value]) -> sqlite3.Row:
         """Returns the row as it is stored: a column's type can turn 1 into 1.0, or into "1"."""

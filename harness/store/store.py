@@ -63,8 +63,8 @@ class Store:
                 contents |= {digests[column]: content for column, content in artifacts.items()}
                 values = {**row, **digests}
                 appended.append(chain.extend(self.database, table, values, digests=digests.values(), clock=self.clock))
-            for digest, content in contents.items():
-                self.artifacts.put(digest, content)
+            if contents:
+                self.artifacts.put(contents)
             sizes = {digest: len(content) for digest, content in contents.items()}
             removed = self.artifacts.make_room(sizes, cap=self._cap) if sizes else []
         if removed:
