@@ -9,8 +9,11 @@ from typing import get_args
 import click
 import pytest
 
+import hmas.batteries
+import hmas.crucible
 import hmas.harness
 import hmas.invariants
+from hmas.batteries.definition import KEYS
 from hmas.harness.claims.typed import claims_schema, read_claims_file
 from hmas.harness.config import parse_config
 from hmas.harness.plugins import KINDS, registered
@@ -69,6 +72,18 @@ def test_every_kind_of_invariant_and_its_options_are_documented():
     for name, entry in registered("invariant_kinds").items():
         assert all(f"`{word}`" in page("kinds.md") for word in (name, *(key.name for key in fields(entry.load()))))
     assert all(f"`{name}`" in page("plugins.md") for name in hmas.invariants.__all__)
+
+
+def test_every_option_grader_key_and_export_of_the_crucible_is_documented():
+    manual = "".join(map(page, ("crucible.md", "batteries.md", "battery-sources.md", "results.md")))
+    group = click.Group(commands=[registered("commands")[name].load() for name in ("battery", "crucible")])
+    flags = {each.opts[-1] for command in commands(group) for each in command.params} - {"--config", "--format"}
+    assert [flag for flag in flags if flag[0] == "-" and flag not in manual] == []
+    options = [key.name for entry in registered("graders").values() for key in fields(entry.load())]
+    keys = [*registered("graders"), *options, *KEYS, *(key.name for key in fields(hmas.crucible.Comparison))]
+    assert [key for key in keys if f"`{key}`" not in manual] == []
+    for package in (hmas.batteries, hmas.crucible):
+        assert all(f"`{name}`" in page("plugins.md") and getattr(package, name) for name in package.__all__)
 
 
 def test_every_setting_fact_and_table_is_documented(tmp_path):
@@ -159,6 +174,14 @@ def test_the_example_adds_a_kind_of_agent(tutorial_plugin, project):
         plugin.write("@hookimpl\ndef register_agent_kinds(register): register('loud', 'loud:Shouting', help='')")
     project.write({"hmas.toml": "agents.a = { kind = 'loud', tier = 0, options = { ending = '?' } }"})
     assert project.hmas("agent", "ask", "a", "hello").stdout == "HELLO?\n"
+
+
+def test_the_example_adds_a_grader(tutorial_plugin, project):
+    (tutorial_plugin / "brief.py").write_text(re.search(r"```python\n(.*?)```", page("batteries.md"), re.S)[1])
+    with (tutorial_plugin / "hmas_tidy.py").open("a") as plugin:
+        plugin.write("@hookimpl\ndef register_graders(register): register('brief', 'brief:Brief', help='')")
+    project.write({"a.toml": "input = 'Hi'\nreference = 'one two three'\ngrader = { kind = 'brief', most = 2 }"})
+    assert "its reference does not pass: 3 words" in project.hmas("battery", "check", "a.toml").stdout
 
 
 @pytest.mark.parametrize("name", ["agents.md", "agent-kinds.md", "hosts.md", "panel.md"])
