@@ -33,6 +33,8 @@ from hmas.harness.store.store import Store
 
 NAME = "hmas.crucible"
 
+_LOCK_SECONDS = 2.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -182,7 +184,7 @@ def _alone(plan: Plan, router: Router) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         lock = cache_folder("locks") / label(router.store, digest(plan.terms))
         try:
-            stack.enter_context(first_free([lock], timeout=2, what="the bake-off"))
+            stack.enter_context(first_free([lock], timeout=_LOCK_SECONDS, what="the bake-off"))
         except TimeoutError:
             raise InputError("A bake-off of these candidates is running already. Wait for it, or stop it.") from None
         yield
