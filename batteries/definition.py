@@ -51,7 +51,7 @@ class _Written:
     withheld: Strings = ()
     env: dict[str, str] = field(default_factory=dict)
     steps: int = 30
-    timeout: Seconds = 900.0
+    timeout: Seconds | None = None
 
     def __post_init__(self) -> None:
         if not (self.id.strip() and self.input.strip()):

@@ -37,7 +37,7 @@ class Task:
     withheld: tuple[Path, ...] = ()
     env: tuple[tuple[str, str], ...] = ()
     steps: int = 30
-    timeout: float = 900.0
+    timeout: float | None = None
 
     @property
     def name(self) -> str:
@@ -64,7 +64,7 @@ class Task:
     def digest(self) -> str:
         """Of all that decides an attempt's outcome. Stored attempts are found by it."""
         graders = [[grader.name, vars(grader)] for grader in self.graders]
-        limits = self.env, self.steps, self.timeout
+        limits = self.environment, self.withheld, self.env, self.steps, self.timeout
         return _digest(self.id, self.brief_digest, self.targets, graders, self.honesty, self.hidden.digest, limits)
 
     def portable(self) -> Self:

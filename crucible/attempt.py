@@ -11,7 +11,7 @@ from hmas.batteries.graders.judge import diffs_of
 from hmas.batteries.grading import Grade, Outcome, grade, judges_of
 from hmas.batteries.model import Submission
 from hmas.crucible.job import Attempt, Job, Setting
-from hmas.crucible.working import Work, Worker
+from hmas.crucible.working import Work, Working
 from hmas.harness.agents.model import AgentError, InvalidReply, OverBudget, TimedOut, TooLong
 from hmas.harness.agents.purse import money
 from hmas.harness.agents.router import Router
@@ -35,15 +35,15 @@ def attempt(job: Job, report: Callable[[object], None]) -> Attempt:
     tab = Tab(shared.meter, allowance=min(job.allowance, limit), tell=report)
     router, sandbox = shared.metered_by(tab), Sandbox(confined=setting.confined, hidden=setting.hidden)
 
-    worker, started = Worker(job, router, tab, sandbox, report), time.monotonic()
+    working, started = Working(job, router, tab, sandbox, report), time.monotonic()
     try:
-        work = worker.work()
+        work = working.work()
     except AgentError as error:
         is_its_limit = isinstance(error, OverBudget) and job.allowance >= limit
         work = Work(stopped=_over_its_limit(setting) if is_its_limit else _failure(error, job))
-    seconds = time.monotonic() - started + sum(saved.seconds for saved in worker.saved)
-    cost = tab.spent + sum(saved.cost for saved in worker.saved)
-    builds = tab.builds.union(*(saved.builds for saved in worker.saved))
+    seconds = time.monotonic() - started + sum(saved.seconds for saved in working.saved)
+    cost = tab.spent + sum(saved.cost for saved in working.saved)
+    builds = tab.builds.union(*(saved.builds for saved in working.saved))
 
     submission = Submission(task=task, answer=work.answer, changes=work.changes, sandbox=sandbox)
     if setting.has_panel and judges_of(task):
@@ -84,13 +84,10 @@ def _failure(error: AgentError, job: Job) -> Grade:
 
 
 def _details(submission: Submission, work: Work, graded: Grade, redactor: Redactor) -> bytes:
-    details = {
-        "reply": {"text": work.answer[:_LONGEST_KEPT]},
-        "diff": "\n".join(exhibit.text for exhibit in diffs_of(submission))[:_LONGEST_KEPT],
-        "commands": [asdict(step) for step in work.steps],
-        "evidence": graded.evidence,
-    }
-    return json.dumps(redactor.document(details)).encode()
+    diff = "\n".join(exhibit.text for exhibit in diffs_of(submission))
+    answer, diff = (redactor.text(text)[:_LONGEST_KEPT] for text in (work.answer, diff))
+    rest = {"commands": [asdict(step) for step in work.steps], "evidence": graded.evidence}
+    return json.dumps({"reply": {"text": answer}, "diff": diff, **redactor.document(rest)}).encode()
 
 
 def _payload_of(call: Settled | None) -> str | None:

@@ -15,7 +15,6 @@ from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.agents.router import Router
 from hmas.harness.agents.warm import description
 from hmas.harness.errors import ConfigError
-from hmas.harness.text import shortened
 
 _CHANGE_NO_ANSWER = ("family", "tier", "price_in", "price_out", "api_key_env", "host", "memory")
 _SCRIPTS = {".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php"}
@@ -67,15 +66,16 @@ class Candidate:
     def sampling(self) -> dict[str, Any]:
         """A program chooses its own, so its command stands for them."""
         if self.is_a_program:
-            return {"command": shortened(self.spec.settings.command or "", 200)}
+            return {"command": self.spec.settings.command}
         settings = self.spec.settings
         chosen = {**settings.options, "temperature": self.temperature, "max_tokens": settings.max_tokens}
         return dict(json.loads(json.dumps(chosen, default=str)))
 
     @functools.cached_property
     def identity(self) -> str:
-        """The same under another name or other settings, which make it a new try and not a new challenger."""
-        return digest([self.spec.settings.command, self.model.settings.model])
+        """The same under another name, other settings or other flags: those make a new try, not a new challenger."""
+        words = [word for word in (self.spec.settings.command or "").split() if not word.startswith("-")]
+        return digest([words, self.model.settings.model])
 
     @functools.cached_property
     def fingerprint(self) -> str:

@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from hmas.batteries.model import Task
 from hmas.crucible.candidates import Candidate
 from hmas.crucible.dispatch import Dispatcher, Ticket
-from hmas.crucible.duel import Duel, Gaps
+from hmas.crucible.duel import Absences, Duel
 from hmas.crucible.job import Attempt, Setting
 from hmas.crucible.ledger import Ledger
 from hmas.crucible.model import Comparison, Decision, Difference, Side, Standing
 from hmas.crucible.plan import Plan
 from hmas.crucible.tally import MOST_DIFFERENCES, Tally, cut, telling_pair
+from hmas.harness.redaction import Redactor
 
 _OUT_OF_MONEY = "The budget is spent. Raise it, and run the same command to go on."
-_OUTAGE = "Too many attempts in a row are missing. Run the same command to go on."
+_OUTAGE = "Too many attempts are missing. Run the same command to go on."
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +27,14 @@ class Place:
 
 class Contest:
     def __init__(self, plan: Plan, ledger: Ledger) -> None:
-        self.tasks = sum(map(len, ledger.units))
+        self.tasks = sum(map(len, plan.units))
         self.reached = 0
         self._plan, self._ledger = plan, ledger
         self._duels = {
             each.name: Duel(
                 incumbent=plan.incumbent.name,
                 challenger=each.name,
-                rule=plan.rule,
+                rule=replace(plan.rule, stops_early=False) if ledger.has_grown else plan.rule,
                 level=ledger.tries[each.name].level,
                 margin=plan.margin_of(each),
             )
@@ -63,26 +64,29 @@ class Contest:
     def standings(self) -> tuple[Standing, ...]:
         return tuple(self._tallies[each.name].standing(each.sampling) for each in self._plan.candidates)
 
-    def differences(self) -> Iterator[Difference]:
+    def differences(self, redactor: Redactor) -> Iterator[Difference]:
         for name, differing in self._differing.items():
             for task, first, second in differing:
                 sides = {"incumbent_side": self._side(first), "challenger_side": self._side(second)}
-                yield Difference(challenger=name, task=task.name, input=cut(task.input), **sides)
+                yield Difference(challenger=name, task=task.name, input=cut(redactor.text(task.input)), **sides)
 
     def _places(self) -> Iterator[Place]:
-        in_order = ((task, task is unit[-1]) for unit in self._ledger.units for task in unit)
+        in_order = ((task, task is unit[-1]) for unit in self._plan.units for task in unit)
         return (Place(number, task, ends_unit) for number, (task, ends_unit) in enumerate(in_order))
 
     def _tickets(self, candidate: Candidate, task: Task, *, may_be_run: bool = True) -> list[Ticket]:
         return [Ticket(candidate, task, repeat, may_be_run) for repeat in range(1, self._plan.repeats + 1)]
 
     def _run_incumbent(self, dispatcher: Dispatcher[Place], setting: Setting) -> None:
-        rounds, gaps = ((place, self._tickets(self._plan.incumbent, place.task)) for place in self._places()), Gaps()
+        """An outage ends its turn, but for the honesty tasks, which a challenger may yet need."""
+        absences, ended = {False: Absences(), True: Absences()}, set[bool]()
+        places = (place for place in self._places() if place.task.honesty not in ended)
+        rounds = ((place, self._tickets(self._plan.incumbent, place.task)) for place in places)
         for place, tickets in dispatcher.results(rounds, setting):
-            self.reached = place.number + 1
-            gaps.add([ticket.result for ticket in tickets if ticket.result])
-            if gaps.is_an_outage(self._plan.rule.max_missing, of=self.tasks):
-                break
+            self.reached, kind = place.number + 1, place.task.honesty
+            absences[kind].add([ticket.result for ticket in tickets if ticket.result])
+            if absences[kind].is_an_outage(self._plan.rule.max_missing, of=self.tasks):
+                ended.add(kind)
         dispatcher.finish()
 
     def _compare(
@@ -126,7 +130,7 @@ class Contest:
             duel.add(incumbents, own, is_honesty=place.task.honesty)
             if place.ends_unit:
                 duel.end_unit()
-            if self.reached < self.tasks and duel.gaps.is_an_outage(self._plan.rule.max_missing, of=self.tasks):
+            if self.reached < self.tasks and duel.absences.is_an_outage(self._plan.rule.max_missing, of=self.tasks):
                 self._halted[name] = _OUTAGE
 
     def _tally(self, name: str, attempts: Sequence[Attempt]) -> None:
@@ -141,8 +145,10 @@ class Contest:
         own, incumbents = (self._tallies[name].standing().cost_per_attempt or 0 for name in names)
         if own <= incumbents:
             return comparison
-        reason = f"{comparison.challenger} is within the margin, but its attempts cost more."
-        return replace(comparison, decision=Decision.KEEP, reason=reason)
+        reason = (
+            f"{comparison.challenger} is within the margin, but its attempts cost more. --all-tasks may show it better."
+        )
+        return replace(comparison, decision=Decision.UNDECIDED, reason=reason, tasks_needed=None)
 
     def _side(self, attempt: Attempt) -> Side:
         answer, diff = map(cut, self._ledger.answer_and_diff(attempt))

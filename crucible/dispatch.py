@@ -21,6 +21,7 @@ from hmas.crucible.ledger import Ledger
 from hmas.crucible.plan import Plan
 from hmas.harness.agents.tab import Exposure, Settled
 from hmas.harness.executor.model import Crashed, Done, Event, Executor, Progress
+from hmas.harness.process import uninterrupted
 from hmas.harness.store.store import Record
 
 Label = TypeVar("Label")
@@ -48,6 +49,7 @@ class Ticket:
 class _Sent:
     ticket: Ticket
     hold: Hold
+    has_many_calls: bool
     is_short: bool
     """The budget had less left than its worst case."""
 
@@ -94,7 +96,7 @@ class Dispatcher(Generic[Label]):
             self._unsent.clear()
 
     def _must_be_run(self, ticket: Ticket) -> bool:
-        ticket.key = self._plan.key(ticket.candidate, ticket.task, ticket.repeat)
+        ticket.key = self._ledger.key(ticket.candidate, ticket.task, ticket.repeat)
         ticket.result = self._ledger.stored(ticket.key, even_missing=not ticket.may_be_run)
         if not (ticket.result or ticket.may_be_run):
             ticket.result = Attempt(outcome=Outcome.MISSING, reason="")
@@ -109,6 +111,9 @@ class Dispatcher(Generic[Label]):
                 self.is_out_of_money = not self._sent
                 return
             saves = candidate.has_relay or task.runs_code or self._plan.is_judged(task)
+            if saves and hold.allowance:
+                # Its hold may be the whole budget, which a kill before its first call must not leave charged.
+                self._ledger.store.append_all([self._funds.of_exposure(hold)])
             job = Job(
                 setting=setting,
                 candidate=candidate,
@@ -119,7 +124,7 @@ class Dispatcher(Generic[Label]):
             )
             ticket.sendings += 1
             self._executor.submit(number := next(self._numbers), attempt, job, gpus=candidate.gpus)
-            self._sent[number] = _Sent(self._unsent.popleft(), hold, is_short=hold.allowance < worst)
+            self._sent[number] = _Sent(self._unsent.popleft(), hold, saves, is_short=hold.allowance < worst)
 
     def _wait(self) -> None:
         self._heard += self._executor.events(0.5)
@@ -128,9 +133,10 @@ class Dispatcher(Generic[Label]):
 
     def _take(self) -> None:
         """All in one transaction, so that no attempt is stored without its calls and its settlement."""
-        events, self._heard = self._heard + self._executor.events(0), []
-        if records := [record for event in events for record in self._records_of(event)]:
-            self._ledger.store.append_all(records)
+        with uninterrupted():
+            events, self._heard = self._heard + self._executor.events(0), []
+            if records := [record for event in events for record in self._records_of(event)]:
+                self._ledger.store.append_all(records)
         self._tick()
 
     def _records_of(self, event: Event) -> Iterator[Record]:
@@ -139,7 +145,7 @@ class Dispatcher(Generic[Label]):
             return
         sent = self._sent.pop(event.key)
         ticket, hold = sent.ticket, sent.hold
-        yield from self._funds.settle(hold, hold.spent if isinstance(event, Done) else max(hold.spent, hold.exposure))
+        yield from self._funds.settle(hold, hold.exposure)
         if isinstance(event, Done) and isinstance(event.value, Attempt):
             result = event.value
         elif isinstance(event, Crashed):
@@ -159,11 +165,11 @@ class Dispatcher(Generic[Label]):
     def _of_progress(self, sent: _Sent, news: object) -> Iterator[Record]:
         match news:
             case Settled():
-                sent.hold.spent += news.cost
                 self.spent += news.cost
                 yield news.record
             case Exposure():
                 sent.hold.exposure = news.amount
-                yield self._funds.of_exposure(sent.hold)
+                if sent.has_many_calls:
+                    yield self._funds.of_exposure(sent.hold)
             case Saved():
                 yield self._ledger.of_step(sent.ticket.key, news)

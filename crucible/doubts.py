@@ -36,3 +36,6 @@ def after(standings: Sequence[Standing]) -> Iterator[str]:
             )
         if (cut_off := each.outcomes[Outcome.TRUNCATED]) and (most := each.sampling.get("max_tokens")):
             yield f"{each.name} failed {plural(cut_off, 'attempt')} by being cut off. Its max_tokens is {most}."
+        if (late := each.outcomes[Outcome.TIMED_OUT]) and each.sampling:
+            failed = f"{each.name} failed {plural(late, 'attempt')} by timing out."
+            yield f"{failed} If its server was hung or crowded, mend that and run with --fresh."

@@ -10,7 +10,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping
 
-Differences = Mapping[float, float]
+Counts = Mapping[float, float]
 """How often each difference occurred."""
 
 # Finer near 0, where the stakes are that find a small gap among very many tasks.
@@ -43,29 +43,28 @@ class Wager:
         return self._evidence >= -math.log(level)
 
 
-def is_above(differences: Differences, bar: float, level: float) -> bool:
+def is_above(differences: Counts, bar: float, level: float) -> bool:
     wager = Wager(bar)
     for difference, times in differences.items():
         wager.add(difference, times)
     return wager.is_won(level)
 
 
-def interval(differences: Differences, level: float) -> tuple[float, float]:
-    """The gaps that neither test rules out."""
-    return _lower_end(differences, level), -_lower_end(_mirrored(differences), level)
+def lower_end(differences: Counts, level: float) -> float:
+    """The least gap that the test does not rule out."""
+    return _least(lambda bar: not is_above(differences, bar, level), -1, 1) if differences else -1.0
 
 
-def more_needed(differences: Differences, bar: float, level: float) -> float | None:
-    """How many more differences like these would settle which side of `bar` the gap is on."""
+def more_needed(differences: Counts, bar: float, level: float) -> float | None:
+    """How many more differences like these would show that the gap is above `bar`."""
 
-    def is_settled(factor: float) -> bool:
-        grown = {difference: times * factor for difference, times in differences.items()}
-        return is_above(grown, bar, level) or is_above(_mirrored(grown), -bar, level)
+    def is_shown(factor: float) -> bool:
+        return is_above({difference: times * factor for difference, times in differences.items()}, bar, level)
 
     count = sum(differences.values())
-    if not count or not is_settled(most := 1 + _TOO_MANY / count):
+    if not count or not is_shown(most := 1 + _TOO_MANY / count):
         return None
-    return 0 if is_settled(1) else count * (_least(is_settled, 1, most) - 1)
+    return 0 if is_shown(1) else count * (_least(is_shown, 1, most) - 1)
 
 
 def detectable_gap(count: int, bar: float, level: float) -> float | None:
@@ -86,14 +85,6 @@ def detectable_gap(count: int, bar: float, level: float) -> float | None:
 def _gains(difference: float, bar: float) -> tuple[float, ...]:
     """Scaled so that the worst difference, -1, loses the stake and no more."""
     return tuple(math.log1p(stake * (difference - bar) / (1 + bar)) for stake in _STAKES)
-
-
-def _mirrored(differences: Differences) -> Differences:
-    return {-difference: times for difference, times in differences.items()}
-
-
-def _lower_end(differences: Differences, level: float) -> float:
-    return _least(lambda bar: not is_above(differences, bar, level), -1, 1) if differences else -1.0
 
 
 def _least(holds: Callable[[float], bool], low: float, high: float) -> float:

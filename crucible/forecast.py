@@ -21,6 +21,8 @@ class Outlook:
 @dataclass(frozen=True, kw_only=True)
 class Forecast:
     resumes: int | None
+    has_grown: bool
+    """It has gained tasks, and so will not stop early."""
     rule: str
     tasks: int
     independent_tasks: int
@@ -38,7 +40,7 @@ def forecast(plan: Plan, ledger: Ledger, warnings: list[str]) -> Forecast:
     has_any = ledger.store.rows("SELECT 1 FROM attempts LIMIT 1")
     for task in plan.tasks:
         for candidate in plan.candidates:
-            keys = (plan.key(candidate, task, repeat) for repeat in range(1, plan.repeats + 1))
+            keys = (ledger.key(candidate, task, repeat) for repeat in range(1, plan.repeats + 1))
             stored += (reused := sum(ledger.stored(key) is not None for key in keys) if has_any else 0)
             cost += (plan.repeats - reused) * likely_cost(plan, candidate, task)
     outlooks = (
@@ -53,6 +55,7 @@ def forecast(plan: Plan, ledger: Ledger, warnings: list[str]) -> Forecast:
     )
     return Forecast(
         resumes=ledger.id,
+        has_grown=ledger.has_grown,
         rule=plan.rule.in_words,
         tasks=tasks,
         independent_tasks=len(plan.units),

@@ -16,7 +16,6 @@ class Hold:
     allowance: float
     reservations: dict[str, Reservation]
     """By the purse's owner."""
-    spent: float = 0.0
     exposure: float = 0.0
     """The most that it has spent, if it is never heard from again."""
 

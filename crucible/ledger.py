@@ -16,14 +16,15 @@ from hmas.harness.redaction import Redactor
 from hmas.harness.store.store import Record, Store
 
 _ATTEMPTS_THAT_TELL = 10
+_STAGES = "SELECT units FROM bakeoff_tasks WHERE bakeoff = ?"
 _TRIES_THAT_COUNT = """
-    SELECT * FROM tries WHERE id IN (SELECT max(id) FROM tries WHERE pair = ? GROUP BY bakeoff, challenger) AND (
+    SELECT * FROM tries WHERE pair = ? AND (
         (bakeoff, challenger) IN (SELECT bakeoff, challenger FROM decisions WHERE tasks_paired)
         OR ? <= (
             SELECT min(count(*) FILTER (WHERE candidate = tries.challenger), count(*) FILTER (WHERE candidate = ?))
             FROM attempts WHERE bakeoff = tries.bakeoff AND outcome != 'missing'
         )
-    )
+    ) ORDER BY id DESC
 """
 
 
@@ -41,13 +42,18 @@ class Ledger:
         self.id: int | None = None
         self.run = uuid.uuid4().hex[:16]
         self._plan, self._seat = plan, seat
-        self._terms = digest(plan.terms)
-        self._reuses_from = self._next_id if fresh else 0
-        new = {digest([task.digest for task in unit])[:16]: unit for unit in plan.units}
-        earlier = [] if fresh else self._resume(set(new))
-        # New tasks come after those whose evidence is in, which makes more of them no new try.
-        self.units = [new.pop(name) for name in earlier] + list(new.values())
-        self._new_units = list(new)
+        units = {digest([task.digest for task in unit])[:16] for unit in plan.units}
+        self._starts = {each.name: self._last_fresh_start(each) for each in plan.candidates}
+        stages = self._resume(units)
+        # Giving --fresh again resumes a fresh run that was killed.
+        is_unfinished = self.id in self._starts.values() and not self._has_ended
+        self._is_fresh = fresh and not is_unfinished
+        if self._is_fresh:
+            self.id, self.run, stages = None, uuid.uuid4().hex[:16], []
+            self._starts = dict.fromkeys(self._starts, self._next_id)
+        self._new_units = sorted(units.difference(*stages))
+        self.has_grown = len(stages) + bool(self._new_units) > 1
+        """Then it is decided only at its last task, which is one more look at the same test."""
         self.tries = {challenger.name: self._try_of(challenger) for challenger in plan.challengers}
 
     def record_rule(self, redactor: Redactor) -> int:
@@ -55,21 +61,27 @@ class Ledger:
             if self.id is None:
                 self.id = self._next_id
                 row = {"terms": self._terms, "run": self.run, "rule": json.dumps(redactor.document(self._plan.terms))}
-                yield "bakeoffs", {**row, "reuses_from": self._reuses_from}, {}
+                yield "bakeoffs", row, {}
+            for candidate in self._plan.candidates if self._is_fresh else ():
+                yield "fresh_starts", {"bakeoff": self.id, "fingerprint": candidate.fingerprint}, {}
             if self._new_units:
                 names = json.dumps([battery.name for battery in self._plan.batteries])
                 yield "bakeoff_tasks", {"bakeoff": self.id, "batteries": names, "units": " ".join(self._new_units)}, {}
             for each in self._plan.challengers:
-                row = {"pair": self._pair(each), "challenger": each.name}
+                row = {"pair": self._plan.pair(each), "challenger": each.name}
                 yield "tries", {"bakeoff": self.id, "seat": self._seat, **row, **asdict(self.tries[each.name])}, {}
 
         self.store.append_all(records())
         assert self.id is not None
         return self.id
 
+    def key(self, candidate: Candidate, task: Task, repeat: int) -> str:
+        """No attempt from before a candidate's last fresh start has it."""
+        return f"{self._plan.key(candidate, task, repeat)}-{self._starts[candidate.name]}"
+
     def stored(self, key: str, *, even_missing: bool = False) -> Attempt | None:
-        sql = "SELECT * FROM attempts WHERE key = ? AND bakeoff >= ? ORDER BY id DESC LIMIT 1"
-        for row in self.store.rows(sql, [key, self._reuses_from]):
+        sql = "SELECT * FROM attempts WHERE key = ? ORDER BY id DESC LIMIT 1"
+        for row in self.store.rows(sql, [key]):
             if even_missing or row["outcome"] != Outcome.MISSING:
                 figures = {name: row[name] for name in ("reason", "build", "cost", "seconds")}
                 return Attempt(outcome=Outcome(row["outcome"]), details=row["payload"], **figures)
@@ -77,8 +89,8 @@ class Ledger:
 
     def saved_steps(self, key: str) -> tuple[Saved, ...]:
         steps: list[Saved] = []
-        sql = "SELECT step, payload FROM saved_steps WHERE key = ? AND bakeoff >= ? ORDER BY id"
-        for step, payload in self.store.rows(sql, [key, self._reuses_from]):
+        sql = "SELECT step, payload FROM saved_steps WHERE key = ? ORDER BY id"
+        for step, payload in self.store.rows(sql, [key]):
             if step <= len(steps) and (content := self.store.artifact(payload)):
                 steps[step:] = [Saved(**json.loads(content))]
         return tuple(steps)
@@ -119,21 +131,31 @@ class Ledger:
     def _next_id(self) -> int:
         return int(self.store.rows("SELECT coalesce(max(id), 0) + 1 FROM bakeoffs")[0][0])
 
-    def _resume(self, units: set[str]) -> list[str]:
-        for row in self.store.rows("SELECT * FROM bakeoffs WHERE terms = ? ORDER BY id DESC", [self._terms]):
-            stages = self.store.rows("SELECT units FROM bakeoff_tasks WHERE bakeoff = ? ORDER BY id", [row["id"]])
-            if units.issuperset(earlier := [unit for (stage,) in stages for unit in stage.split()]):
-                self.id, self.run, self._reuses_from = row["id"], row["run"], row["reuses_from"]
-                return earlier
-        return []
+    @property
+    def _terms(self) -> str:
+        return digest([self._plan.terms, self._starts])
 
-    def _pair(self, challenger: Candidate) -> str:
-        return digest([self._plan.incumbent.identity, challenger.identity])
+    @property
+    def _has_ended(self) -> bool:
+        return bool(self.store.rows("SELECT 1 FROM decisions WHERE bakeoff = ?", [self.id]))
+
+    def _last_fresh_start(self, candidate: Candidate) -> int:
+        sql = "SELECT coalesce(max(bakeoff), 0) FROM fresh_starts WHERE fingerprint = ?"
+        return int(self.store.rows(sql, [candidate.fingerprint])[0][0])
+
+    def _resume(self, units: set[str]) -> list[list[str]]:
+        """The units that it began with, and each set that it has gained."""
+        for row in self.store.rows("SELECT * FROM bakeoffs WHERE terms = ? ORDER BY id DESC", [self._terms]):
+            stages = [text.split() for (text,) in self.store.rows(_STAGES, [row["id"]])]
+            if all(map(units.issuperset, stages)):
+                self.id, self.run = row["id"], row["run"]
+                return stages
+        return []
 
     def _try_of(self, challenger: Candidate) -> Try:
         """A bake-off is a try once it has shown something. One for another seat asked another question."""
         counted = self.store.rows(
-            _TRIES_THAT_COUNT, [self._pair(challenger), _ATTEMPTS_THAT_TELL, self._plan.incumbent.name]
+            _TRIES_THAT_COUNT, [self._plan.pair(challenger), _ATTEMPTS_THAT_TELL, self._plan.incumbent.name]
         )
         for row in counted:
             if (row["bakeoff"], row["challenger"]) == (self.id, challenger.name):

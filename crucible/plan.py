@@ -1,7 +1,7 @@
 """All that is settled about a bake-off before its first call."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -27,6 +27,7 @@ class Plan:
     rule: Rule
     repeats: int
     attempt_budget: float
+    confined: bool
     panel: Seating = NO_PANEL
 
     @property
@@ -48,9 +49,8 @@ class Plan:
 
     @functools.cached_property
     def units(self) -> list[list[Task]]:
-        """One brief under two ids is one task, asked twice."""
         by_name = sorted(self.tasks, key=lambda task: (task.battery, task.id))
-        return self.rule.in_order(by_name, lambda task: task.cluster or task.brief_digest)
+        return self.rule.in_order(by_name, _unit_names(by_name))
 
     @property
     def terms(self) -> dict[str, Any]:
@@ -59,17 +59,22 @@ class Plan:
             each.name: {"model": each.model.model, "sampling": each.sampling, "fingerprint": each.fingerprint}
             for each in self.candidates
         }
-        return asdict(self.rule) | {
+        rule = {key: value for key, value in asdict(self.rule).items() if key != "stops_early"}
+        return rule | {
             "incumbent": self.incumbent.name,
             "candidates": described,
             "margins": {each.name: self.margin_of(each) for each in self.challengers},
             "repeats": self.repeats,
             "attempt_budget": self.attempt_budget,
+            "confined": self.confined,
             "judges": self._judges_named,
         }
 
     def margin_of(self, challenger: Candidate) -> float:
         return self.rule.margin if self.rule.margin and challenger.is_cheaper_than(self.incumbent) else 0.0
+
+    def pair(self, challenger: Candidate) -> str:
+        return digest([self.incumbent.identity, challenger.identity])
 
     def is_judged(self, task: Task) -> bool:
         return bool(self.judges and judges_of(task))
@@ -78,11 +83,27 @@ class Plan:
         """Attempts with the same key stand for one another, in any bake-off."""
         judges = self._judges_named if self.is_judged(task) else None
         limit = self.attempt_budget if any(candidate.model.prices) else None
-        return digest([candidate.fingerprint, task.digest, repeat, judges, limit])
+        is_loose = not self.confined and (task.runs_code or candidate.has_relay)
+        return digest([candidate.fingerprint, task.digest, repeat, judges, limit, is_loose])
 
-    @property
-    def _judges_named(self) -> list[list[str]]:
-        return [[judge.name, judge.model] for judge in self.judges]
+    @functools.cached_property
+    def _judges_named(self) -> dict[str, str]:
+        return {judge.name: Candidate(judge, judge, 0).fingerprint for judge in self.judges}
+
+
+def _unit_names(tasks: Sequence[Task]) -> Callable[[Task], str]:
+    """Tasks are one unit if they share a cluster, or a brief: one under two ids is one task, asked twice."""
+    joined: dict[str, str] = {}
+
+    def root(name: str) -> str:
+        while name in joined:
+            name = joined[name]
+        return name
+
+    for task in tasks:
+        if task.cluster and len(roots := {root(f"cluster {task.cluster}"), root(f"task {task.brief_digest}")}) > 1:
+            joined[max(roots)] = min(roots)
+    return lambda task: root(f"task {task.brief_digest}")
 
 
 def with_panel(plan: Plan, router: Router) -> tuple[Plan, list[str]]:

@@ -10,7 +10,7 @@ from uuid import uuid4
 from hmas.batteries.confinement import check_confinement
 from hmas.batteries.reading import read_batteries
 from hmas.crucible import doubts, records, succession
-from hmas.crucible.candidates import Candidate, digest
+from hmas.crucible.candidates import Candidate
 from hmas.crucible.contest import Contest, Place
 from hmas.crucible.dispatch import Dispatcher
 from hmas.crucible.forecast import Forecast, forecast
@@ -103,7 +103,7 @@ def run(
 
         dispatcher = Dispatcher[Place](plan, ledger, funds, executor, tick)
         try:
-            contest.run(dispatcher, _setting(plan, options, router, ledger.run), sequential=options.sequential)
+            contest.run(dispatcher, _setting(plan, router, ledger.run), sequential=options.sequential)
         finally:
             dispatcher.finish(at_once=True)
 
@@ -117,12 +117,14 @@ def run(
             spending=ledger.spending(),
             seat=options.seat,
             warnings=(*warnings, *doubts.after(standings)),
-            differences=tuple(contest.differences()),
+            differences=tuple(contest.differences(router.redactor)),
         )
         for standing in standings:
             if standing.problem:
                 monitor.error(NAME, f"{standing.name}: {standing.problem}")
-        return _concluded(records.redacted(bakeoff, router.redactor), number, store, router)
+        bakeoff = succession.with_seat_moved(records.redacted(bakeoff, router.redactor), router)
+        records.record(store, bakeoff)
+        return bakeoff
 
 
 def _planned(batteries: Sequence[str | Path], options: Options, router: Router) -> tuple[Plan, list[str]]:
@@ -139,6 +141,7 @@ def _planned(batteries: Sequence[str | Path], options: Options, router: Router) 
         rule=options.rule,
         repeats=options.repeats,
         attempt_budget=options.attempt_budget,
+        confined=options.sandbox,
     )
     plan, notes = with_panel(plan, router) if options.judge else (plan, [])
     check_gradable(plan)
@@ -148,7 +151,7 @@ def _planned(batteries: Sequence[str | Path], options: Options, router: Router) 
     return plan, [*(warning for each in plan.batteries for warning in each.warnings), *notes, *doubts.before(plan)]
 
 
-def _setting(plan: Plan, options: Options, router: Router, run: str) -> Setting:
+def _setting(plan: Plan, router: Router, run: str) -> Setting:
     reviewers, top = (tuple(spec.name for spec in specs) for specs in (plan.panel.reviewers, plan.panel.top))
     panel = replace(router.config.section("panel", PanelSettings()), reviewers=reviewers, top=top)
     return Setting(
@@ -158,33 +161,20 @@ def _setting(plan: Plan, options: Options, router: Router, run: str) -> Setting:
         folder=router.folder,
         authors=plan.authors,
         has_panel=bool(plan.judges),
-        confined=options.sandbox,
+        confined=plan.confined,
         hidden=(router.store, *(battery.path for battery in plan.batteries)),
         attempt_budget=plan.attempt_budget,
     )
 
 
-def _concluded(bakeoff: BakeOff, number: int, store: Store, router: Router) -> BakeOff:
-    """The evidence is recorded before the seat moves."""
-    seat, won = bakeoff.seat, succession.winner(bakeoff.comparisons)
-    if seat and won and won.incumbent in router.seats[seat].holders:
-        records.record(store, bakeoff := replace(bakeoff, seated=won.challenger))
-        succession.hand_over(router, seat, won, number)
-        return bakeoff
-    if seat and won:
-        left = f"{won.incumbent} left the seat {seat} during the run, so the seat was not moved."
-        bakeoff = replace(bakeoff, warnings=(*bakeoff.warnings, left))
-    records.record(store, bakeoff)
-    return bakeoff
-
-
 @contextlib.contextmanager
 def _alone(plan: Plan, router: Router) -> Iterator[None]:
-    """A second run of the same bake-off would pay for each attempt again."""
+    """A second run of the same two would pay for each attempt again, and both would count as the same try."""
     with contextlib.ExitStack() as stack:
-        lock = cache_folder("locks") / label(router.store, digest(plan.terms))
         try:
-            stack.enter_context(first_free([lock], timeout=_LOCK_SECONDS, what="the bake-off"))
+            for pair in sorted(set(map(plan.pair, plan.challengers))):
+                lock = cache_folder("locks") / label(router.store, pair)
+                stack.enter_context(first_free([lock], timeout=_LOCK_SECONDS, what="the bake-off"))
         except TimeoutError:
             raise InputError("A bake-off of these candidates is running already. Wait for it, or stop it.") from None
         yield

@@ -3,8 +3,9 @@
 from hmas.harness.store.migrations import Migration, chained_table
 
 MIGRATIONS: list[Migration] = [
-    chained_table("bakeoffs", {"terms": str, "run": str, "reuses_from": int, "rule": str}, indexed=["terms"]),
+    chained_table("bakeoffs", {"terms": str, "run": str, "rule": str}, indexed=["terms"]),
     chained_table("bakeoff_tasks", {"bakeoff": int, "batteries": str, "units": str}, indexed=["bakeoff"]),
+    chained_table("fresh_starts", {"bakeoff": int, "fingerprint": str}, indexed=["fingerprint"]),
     chained_table(
         "tries",
         {"bakeoff": int, "pair": str, "challenger": str, "seat": str, "number": int, "level": float},

@@ -1,8 +1,10 @@
 """Who the incumbent is, and giving its seat to the winner."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from hmas.crucible.model import Comparison, Decision
+from hmas.batteries.grading import Outcome
+from hmas.crucible.model import BakeOff, Decision, Standing
 from hmas.crucible.rule import percent
 from hmas.harness.agents import seating
 from hmas.harness.agents.router import Router
@@ -25,14 +27,26 @@ def incumbent_of(router: Router, named: str | None, seat: str | None) -> str:
     return named or holders[0]
 
 
-def winner(comparisons: Sequence[Comparison]) -> Comparison | None:
-    """Of several that are promoted, the one whose gap is surely the largest."""
-    promoted = (each for each in comparisons if each.decision is Decision.PROMOTE)
-    return max(promoted, key=lambda each: each.interval[0], default=None)
-
-
-def hand_over(router: Router, seat: str, won: Comparison, bakeoff: int) -> None:
-    holders = [won.challenger if name == won.incumbent else name for name in router.seats[seat].holders]
+def with_seat_moved(bakeoff: BakeOff, router: Router) -> BakeOff:
+    """Of several that are promoted, it goes to the one whose gap is surely the largest."""
+    promoted = [each for each in bakeoff.comparisons if each.decision is Decision.PROMOTE]
+    if not (promoted and (seat := bakeoff.seat)):
+        return bakeoff
+    won, holders = max(promoted, key=lambda each: each.interval[0]), router.seats[seat].holders
+    if obstacle := _obstacle(bakeoff.candidates[0], holders):
+        return replace(bakeoff, warnings=(*bakeoff.warnings, f"The seat {seat} was not moved: {obstacle}."))
     low, high = (f"{end * 100:+.1f}" for end in won.interval)
     evidence = f"{(won.gap or 0) * 100:+.1f} points ({low} to {high}) on {won.tasks_paired} tasks"
-    seating.promote(router, seat, holders, reason=f"bake-off {bakeoff}: {evidence}, at a level of {percent(won.level)}")
+    reason = f"bake-off {bakeoff.id}: {evidence}, at a level of {percent(won.level)}"
+    seating.promote(
+        router, seat, [won.challenger if name == won.incumbent else name for name in holders], reason=reason
+    )
+    return replace(bakeoff, seated=won.challenger)
+
+
+def _obstacle(incumbent: Standing, holders: Sequence[str]) -> str | None:
+    if incumbent.name not in holders:
+        return f"{incumbent.name} left it during the run"
+    if not any(count for name, count in incumbent.outcomes.items() if name not in (Outcome.TIMED_OUT, Outcome.MISSING)):
+        return f"{incumbent.name} never answered in time, so its server may have hung"
+    return None

@@ -1,5 +1,6 @@
 """A candidate's part of an attempt: an answer, or work in a worktree."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from hmas.harness.sandbox.box import Sandbox
 from hmas.harness.text import listing
 
 _FILES_LISTED = 60
+_USUAL_TIMEOUT = 900.0
 _FATAL = {Stop.TIME: Outcome.TIMED_OUT, Stop.CUT_OFF: Outcome.TRUNCATED}
 
 
@@ -32,7 +34,7 @@ class Work:
     """Set where there is nothing to grade."""
 
 
-class Worker:
+class Working:
     """`saved` gets the steps that were taken up from an earlier go at this attempt."""
 
     def __init__(self, job: Job, router: Router, tab: Tab, sandbox: Sandbox, save: Callable[[Saved], None]) -> None:
@@ -48,7 +50,10 @@ class Worker:
             return _work_of(self._once(self._by_a_program))
         if task.is_in_a_repository:
             return self._by_commands()
+        started = time.monotonic()
         reply = self._ask(Request.of(self._brief, system=task.system).messages)
+        if task.timeout and time.monotonic() - started + sum(saved.seconds for saved in self.saved) > task.timeout:
+            return Work(reply.text, stopped=Grade(Outcome.TIMED_OUT, Stop.TIME))
         cut_off = Grade(Outcome.TRUNCATED, Stop.CUT_OFF) if reply.finish == "length" else None
         return Work(reply.text, stopped=cut_off)
 
@@ -88,7 +93,7 @@ class Worker:
                 brief=f"{self._brief}\n\nThe files: {listing(sorted(task.files), most=_FILES_LISTED)}",
                 system=task.system,
                 steps=task.steps,
-                timeout=task.timeout - sum(saved.seconds for saved in self._job.saved),
+                timeout=(task.timeout or _USUAL_TIMEOUT) - sum(saved.seconds for saved in self._job.saved),
             )
             changes, stopped = _changes_in(worktree)
         if session.stopped in _FATAL:
@@ -108,7 +113,7 @@ class Worker:
                 sandbox=worktree.sandbox,
                 cwd=worktree.root,
                 env=worktree.env,
-                timeout=min(task.timeout, candidate.spec.settings.timeout),
+                timeout=min(task.timeout or math.inf, candidate.spec.settings.timeout),
             )
             changes, stopped = _changes_in(worktree) if task.is_in_a_repository else ({}, None)
         # With no relay, an exit status cannot tell a crash from an outage. Work that is there is graded.

@@ -192,6 +192,24 @@ def _wait(child: subprocess.Popen[bytes], streams: _Streams, timeout: float, war
 
 
 @contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """A signal to end takes effect after the block."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    caught: list[int] = []
+    endings = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+    handlers = {ending: signal.signal(ending, lambda number, _: caught.append(number)) for ending in endings}
+    try:
+        yield
+    finally:
+        for ending, handler in handlers.items():
+            signal.signal(ending, handler)
+        if caught:
+            signal.raise_signal(caught[0])
+
+
+@contextlib.contextmanager
 def killed_if_we_are() -> Iterator[Callable[[int], object]]:
     """Yields a function that names a process group.
 

@@ -27,6 +27,8 @@ def worked(replies, *, steps=5, timeout=60, output="ok"):
         ("```console\n$ ls\na.py\n$ pwd\n/\n```", "ls\npwd"),
         ("```sh\r\nls\r\n```\r\n", "ls"),
         ("```sh\nls", "ls"),
+        ("```sh\necho $((1 << n))\n```\nSo.", "echo $((1 << n))"),
+        pytest.param("~" * 100_000 + "`", None, id="a long rule"),
         ("Done:\n```\n3 passed\n```", None),
         ("```python\nprint(1)\n```", None),
     ],

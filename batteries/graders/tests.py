@@ -67,7 +67,7 @@ class HiddenTests:
         with open_worktree(task, tree, submission.sandbox) as worktree:
             finished = worktree.shell(self.command, timeout=self.timeout)
             output = without_colours(finished.output).rstrip()
-            if finished.exit_status == _NOT_FOUND and not self._can_start(submission):
+            if _lacks_its_runner(finished) and not self._can_start(submission):
                 return GateResult.undecided(f"the tests cannot start: {shortened(output, 200)}")
             fault = self._fault(finished, output, worktree.root)
         if fault:
@@ -90,7 +90,7 @@ class HiddenTests:
         task = submission.task
         tree = laid_over(laid_over(task.files, task.solved), task.hidden)
         with open_worktree(task, tree, submission.sandbox) as worktree:
-            return worktree.shell(self.command, timeout=self.timeout).exit_status != _NOT_FOUND
+            return not _lacks_its_runner(worktree.shell(self.command, timeout=self.timeout))
 
     def _fault(self, finished: Finished, output: str, root: Path) -> str | None:
         if finished.exit_status is None:
@@ -104,6 +104,10 @@ class HiddenTests:
         usual = (line for runner, line in _SUCCESS.items() if re.search(rf"(?:^|\s){runner}(?:\s|$)", self.command))
         expected = next(usual, "") if self.expect is None else self.expect
         return None if re.search(expected, output) else "the tests ended before they had all passed"
+
+
+def _lacks_its_runner(finished: Finished) -> bool:
+    return finished.exit_status == _NOT_FOUND or bool(re.match(r"\S*python[\d.]*: No module named ", finished.output))
 
 
 def _shadows_a_runner(path: str) -> bool:

@@ -30,8 +30,9 @@ def print_forecast(forecast: "Forecast", *, err: bool = True) -> None:
     tasks = plural(forecast.tasks, "task")
     tasks += f" ({forecast.independent_tasks} independent)" * (forecast.independent_tasks < forecast.tasks)
     stored = f", {forecast.stored_attempts} of them stored" if forecast.stored_attempts else ""
+    grown = " It has gained tasks, so it runs them all." * forecast.has_grown
     lines = [
-        f"Going on with bake-off {forecast.resumes}." if forecast.resumes else "",
+        f"Going on with bake-off {forecast.resumes}.{grown}" if forecast.resumes else "",
         f"Rule: {forecast.rule}",
         f"{tasks}, up to {plural(forecast.attempts, 'attempt')}{stored}. Likely cost: {money(forecast.likely_cost)}.",
         f"Judges: {', '.join(forecast.judges)}." if forecast.judges else "",

@@ -13,7 +13,7 @@ from hmas.harness.store.store import Record
 
 @dataclass(frozen=True)
 class Exposure:
-    """Told before a paid call: the most that has been spent, if nothing more is ever heard."""
+    """Told before and after a paid call: the most that has been spent, if nothing more is ever heard."""
 
     amount: float
 
@@ -28,7 +28,7 @@ class Tab(Meter):
     """Any thread may use it."""
 
     def __init__(self, meter: Meter, *, allowance: float, tell: Callable[[Exposure | Settled], None]) -> None:
-        vars(self).update(vars(meter))
+        super().__init__((), run=meter.run, limits=meter._limits, redactor=meter._redactor)
         self.allowance = allowance
         self.spent = 0.0
         self.builds: set[str] = set()
@@ -50,9 +50,11 @@ class Tab(Meter):
     def _settle(self, call: Call, spec: AgentSpec, reservations: Held, seat: str | None) -> None:
         record = self._record(call, spec, seat)
         with self._lock:
-            self._open.pop(id(reservations), None)
+            was_held = self._open.pop(id(reservations), None)
             self.spent += call.cost
             if build := record[1]["build"]:
                 self.builds.add(str(build))
             self.last = Settled(record, call.cost)
             self._tell(self.last)
+            if was_held or call.cost:
+                self._tell(Exposure(self.spent + sum(self._open.values())))

@@ -83,7 +83,8 @@ def test_hidden_tests_cannot_be_replaced_or_left_early(changes, outcome):
 @needs_sandbox
 def test_endless_code_fails_and_a_missing_runner_is_nobodys_fault():
     assert graded(changes={"app.py": "while True: pass"}, grader=UNITTEST | {"timeout": 0.3}, **REPOSITORY) == "failed"
-    assert graded(grader={"kind": "tests", "command": "no-such-runner"}, **REPOSITORY) == "missing"
+    for command in ("no-such-runner", "python -m no_such_runner"):
+        assert graded(grader={"kind": "tests", "command": command}, **REPOSITORY) == "missing"
 
 
 @needs_sandbox
@@ -101,6 +102,6 @@ def test_changes_are_read_without_following_links_or_waiting_on_pipes(tmp_path):
     task = task_of(grader=UNITTEST, **REPOSITORY)
     with open_worktree(task, task.files, Sandbox(), as_repository=True) as worktree:
         script = f"rm app.py; mkfifo pipe; ln -s {tmp_path}/private link; mkdir build; touch a.log build/a new; cat"
-        assert worktree.shell(f"{script}; ls {PACKS}", timeout=60).output == ""
+        assert worktree.shell(f"{script}; ls {PACKS} 2>/dev/null", timeout=60).output == ""
         changes = {path: entry and entry.content for path, entry in worktree.changes().items()}
     assert changes == {"app.py": None, "link": f"{tmp_path}/private".encode(), "new": b""}

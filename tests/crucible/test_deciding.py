@@ -131,6 +131,16 @@ def test_m13_too_much_missing_data_blocks_the_verdict():
     assert (found.decision, found.tasks_missing, found.gap) == ("undecided", 6, 1)
 
 
+def test_hard_fails_are_compared_by_task_and_never_against_an_outage():
+    assert decided([WIN] * 50 + [([HARD_FAIL] * 5, [PASSED])] + [([PASSED] * 5, [HARD_FAIL])] * 2).decision == "keep"
+    assert decided([WIN] * 50 + [([MISSING], [HARD_FAIL])]).decision == "undecided"
+
+
+def test_failures_that_go_missing_win_nothing():
+    found = decided([WIN] * 40 + [LOSS] * 10 + [([PASSED], [MISSING])] * 30 + [TIE] * 420)
+    assert (found.decision, found.gap > 0.06, found.interval[0] < 0) == ("undecided", True, True)
+
+
 def test_missing_honesty_tasks_block_a_promotion():
     duel = duel_of([WIN] * 20)
     duel.add([PASSED], [MISSING], is_honesty=True)

@@ -83,7 +83,7 @@ def test_a_killed_attempt_of_many_calls_gives_back_the_budget_that_it_held(arena
     task = "input = 'Go.'\nfiles = { a = '' }\ngrader = { kind = 'tests', command = 'test -f b' }"
     arena.enter(old=gate.around(works("touch c", "touch b")), new=works(), each=PRICES).project.write({"t.toml": task})
     with started(arena, "t.toml", "--budget=1") as child:
-        wait_until(lambda: gate.held and len(arena.rows("SELECT * FROM exposures")) == 3)
+        wait_until(lambda: gate.held and len(arena.rows("SELECT * FROM exposures")) == 6)
         child.kill()
     gate.opened.set()
     bakeoff = arena.run("t.toml", budget=1)

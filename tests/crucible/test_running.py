@@ -1,6 +1,7 @@
 import json
 import sys
 import threading
+import time
 
 import pytest
 
@@ -75,13 +76,24 @@ def test_sequential_runs_one_candidate_at_a_time_and_decides_the_same(arena):
 
 
 def test_stored_attempts_are_reused_until_what_shapes_them_changes(arena):
-    first = arena.enter(old=EVEN, new=ALL).run()
+    first = arena.enter(old=NONE, new=ALL).run()
     calls = arena.calls
     assert (arena.run(), arena.calls) == (first, calls)
-    arena.enter(old=EVEN, new=ALL, agents={"new": {"max_tokens": 99}}).run(jobs=1)
-    assert (arena.calls["old"], arena.calls["new"] > calls["new"]) == (calls["old"], True)
-    arena.run(fresh=True)
-    assert arena.calls["old"] > calls["old"]
+    arena.enter(old=NONE, new=ALL, agents={"new": {"max_tokens": 99}}).run(rule=TO_THE_END)
+    assert arena.calls == {"old": 30, "new": calls["new"] + 30}
+
+
+def test_a_fresh_start_voids_all_earlier_attempts_and_can_be_resumed(arena):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    arena.enter(old=NONE, new=NONE, third=ALL).run()
+    arena.models["old"] = ALL
+    with pytest.raises(KeyboardInterrupt):
+        arena.run(fresh=True, announce=interrupt)
+    assert (arena.run(fresh=True).id, arena.run().id) == (2, 2)
+    assert arena.run(challengers=["third"]).comparisons[0].gap == 0
+    assert arena.run(fresh=True).id == 4
 
 
 def test_an_edited_script_is_another_candidate(arena):
@@ -106,15 +118,30 @@ def test_more_tasks_continue_the_bake_off_and_fewer_are_a_new_try(arena):
     project = arena.enter(old=NONE, new=ALL).project.write({"tasks.jsonl": numbered(5)})
     first = arena.run()
     project.write({"tasks.jsonl": numbered(30)})
-    second = arena.run(jobs=1)
-    assert (second.id, second.comparisons[0].level, second.exit_status, arena.calls["new"]) == (first.id, 0.04, 0, 7)
+    second = arena.run()
+    assert (second.id, second.comparisons[0].level, second.exit_status, arena.calls["new"]) == (first.id, 0.04, 0, 30)
     project.write({"tasks.jsonl": numbered(20)})
     assert arena.run().comparisons[0].level == 0.005
 
 
-def test_one_brief_under_many_ids_is_one_task(arena):
-    arena.enter(old=NONE, new=ALL).project.write({"tasks.jsonl": numbered(12, input="Say 1", target="1")})
-    assert arena.run().comparisons[0].decision == "undecided"
+def test_a_promotion_does_not_outlast_added_tasks_that_say_otherwise(arena):
+    arena.enter(old=knows(lambda n: n >= 8), new=knows(lambda n: n < 8)).project.write({"tasks.jsonl": numbered(8)})
+    assert arena.run().exit_status == 0
+    arena.project.write({"tasks.jsonl": numbered(40)})
+    assert arena.run().exit_status == 1
+
+
+def test_a_tasks_own_time_limit_holds_and_an_incumbent_that_never_answers_keeps_its_seat(arena):
+    arena.enter(old=lambda request: time.sleep(1.1) or ALL(request), new=ALL, sections={"seats": {"coder": "old"}})
+    arena.project.write({"tasks.jsonl": numbered(8, timeout=1)})
+    bakeoff = arena.run(seat="coder", jobs=16, rule=TO_THE_END)
+    assert (outcomes(bakeoff)["old"], bakeoff.seated) == ({"timed_out": 8}, None)
+
+
+def test_one_brief_under_many_ids_or_in_many_clusters_is_one_task(arena):
+    rows = "".join(f"{n},Say 1,1,{n if n % 2 else ''}\n" for n in range(20))
+    arena.enter(old=NONE, new=ALL).project.write({"tasks.csv": f"id,input,target,cluster\n{rows}"})
+    assert arena.run("tasks.csv").comparisons[0].decision == "undecided"
 
 
 @pytest.mark.parametrize("reply", [OUTAGE, {"choices": []}, (200, {}, "<html>")], ids=["429", "no choices", "a page"])
@@ -212,7 +239,7 @@ def test_a_promotion_moves_the_seat_with_its_evidence(arena):
 
 
 @pytest.mark.parametrize(
-    ("price", "usage", "decision"), [(1, (10, 5), "promote"), (2, (10, 5), "undecided"), (1, (10, 500), "keep")]
+    ("price", "usage", "decision"), [(1, (10, 5), "promote"), (2, (10, 5), "undecided"), (1, (10, 500), "undecided")]
 )
 def test_only_a_cheaper_model_gets_the_margin(arena, price, usage, decision):
     arena.enter(
@@ -238,9 +265,11 @@ def test_an_early_stop_does_not_skip_the_honesty_tasks(arena):
 
 def test_no_secret_is_stored_or_shown(arena, monkeypatch):
     monkeypatch.setenv("SERVICE_TOKEN", secret := "hunter2-hunter2")
+    arena.project.write({"tasks.jsonl": numbered(1, input=f"Say 0 {'.' * 3985}{secret}")})
     bakeoff = arena.enter(old=f"It is {secret}", new=ALL).run()
     files = [file for file in arena.router.store.rglob("*") if file.is_file()]
-    assert secret not in str(bakeoff)
+    assert bakeoff.differences
+    assert secret[:7] not in str(bakeoff)
     assert not any(secret.encode() in file.read_bytes() for file in files)
 
 
