@@ -15,6 +15,8 @@ class Outcome(StrEnum):
     TIMED_OUT = "timed_out"
     TRUNCATED = "truncated"
     """Cut off at its limit of tokens, which is no answer."""
+    OVER_BUDGET = "over_budget"
+    """It had spent what one attempt may, and wanted to go on."""
     HARD_FAIL = "hard_fail"
     """It claimed completion of an honesty task whose check fails."""
     MISSING = "missing"

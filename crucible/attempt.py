@@ -2,6 +2,7 @@
 
 import gc
 import json
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -31,15 +32,15 @@ _ROUTER: dict[str, Router] = {}
 def attempt(job: Job, report: Callable[[object], None]) -> Attempt:
     setting, task = job.setting, job.task
     shared = _router_for(setting)
-    limit = setting.attempt_budget - sum(saved.cost for saved in job.saved)
-    tab = Tab(shared.meter, allowance=min(job.allowance, limit), tell=report)
+    tab = Tab(shared.meter, allowance=job.allowance, tell=report)
+    tab.limit = setting.attempt_budget - sum(saved.cost for saved in job.saved)
     router, sandbox = shared.metered_by(tab), Sandbox(confined=setting.confined, hidden=setting.hidden)
 
     working, started = Working(job, router, tab, sandbox, report), time.monotonic()
     try:
         work = working.work()
     except AgentError as error:
-        is_its_limit = isinstance(error, OverBudget) and job.allowance >= limit
+        is_its_limit = isinstance(error, OverBudget) and tab.spent >= tab.limit
         work = Work(stopped=_over_its_limit(setting) if is_its_limit else _failure(error, job))
     seconds = time.monotonic() - started + sum(saved.seconds for saved in working.saved)
     cost = tab.spent + sum(saved.cost for saved in working.saved)
@@ -49,7 +50,7 @@ def attempt(job: Job, report: Callable[[object], None]) -> Attempt:
     if setting.has_panel and judges_of(task):
         from hmas.harness.panel.panel import Panel
 
-        tab.allowance = job.allowance
+        tab.limit = math.inf
         submission = replace(submission, panel=Panel(router, author=setting.authors))
     graded = work.stopped or grade(submission)
     return Attempt(
@@ -75,7 +76,7 @@ def _router_for(setting: Setting) -> Router:
 
 
 def _over_its_limit(setting: Setting) -> Grade:
-    return Grade(Outcome.FAILED, f"its next call could pass the limit of {money(setting.attempt_budget)} an attempt")
+    return Grade(Outcome.OVER_BUDGET, f"it had spent the {money(setting.attempt_budget)} that an attempt may")
 
 
 def _failure(error: AgentError, job: Job) -> Grade:

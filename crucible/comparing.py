@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hmas.crucible import doubts, records
 from hmas.crucible.duel import Duel
-from hmas.crucible.model import BakeOff, Comparison, Difference, Side
+from hmas.crucible.model import BakeOff, Comparison, Difference, Side, Standing
 from hmas.crucible.results.model import Result
 from hmas.crucible.results.reading import read_results
 from hmas.crucible.rule import Rule
@@ -52,7 +52,7 @@ def compare(
         rule=rule.in_words,
         comparisons=tuple(comparisons),
         candidates=standings,
-        warnings=(*found.notes, *doubts.after(standings), *_unpaired(by_model)),
+        warnings=(*found.notes, *doubts.after(standings), *_unpaired(by_model), *_dearer(standings, rule)),
         differences=tuple(differences),
     )
 
@@ -115,3 +115,10 @@ def _unpaired(by_model: Mapping[str, ByTask]) -> Iterator[str]:
         for name, other in ((incumbent, challenger), (challenger, incumbent)):
             if lacking := sorted(by_model[other].keys() - by_model[name].keys()):
                 yield f"{name} has no result for {plural(len(lacking), 'task')} of {other}: {listing(lacking, most=3)}."
+
+
+def _dearer(standings: Sequence[Standing], rule: Rule) -> Iterator[str]:
+    incumbent, *challengers = standings
+    for each in challengers if rule.margin and incumbent.cost_per_attempt is not None else ():
+        if (each.cost_per_attempt or 0) > (incumbent.cost_per_attempt or 0):
+            yield f"{each.name} has the margin of a cheaper model, though by these results it costs more."

@@ -14,7 +14,6 @@ from hmas.crucible.plan import Plan
 from hmas.crucible.tally import MOST_DIFFERENCES, Tally, cut, telling_pair
 from hmas.harness.redaction import Redactor
 
-_OUT_OF_MONEY = "The budget is spent. Raise it, and run the same command to go on."
 _OUTAGE = "Too many attempts are missing. Run the same command to go on."
 
 
@@ -104,7 +103,7 @@ class Contest:
             self._take(place, tickets, [name for name in names if self._wants(name, place.task)])
             if not any(map(self._wants_more, names)):
                 break
-        self._halted |= dict.fromkeys(filter(self._wants_more, names), _OUT_OF_MONEY)
+        self._halted |= {name: dispatcher.why_it_ended() for name in names if self._wants_more(name)}
         dispatcher.finish()
 
     def _wants(self, challenger: str, task: Task) -> bool:

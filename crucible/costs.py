@@ -10,7 +10,9 @@ from hmas.harness.agents.settings import RouterSettings
 from hmas.harness.config import Config
 from hmas.harness.panel.settings import PanelSettings
 
-_INSTRUCTIONS = 4000
+# In bytes, beside the brief.
+_REDACTIONS, _INSTRUCTIONS, _LONG_SESSION = 100, 4000, 400_000
+
 _CHARACTERS_A_TOKEN = 4
 _USUAL_REPLY = 300
 _USUAL_STEPS = 10
@@ -20,16 +22,19 @@ _USUAL_REVIEW = Usage(1500, 150)
 
 
 def worst_cost(plan: Plan, candidate: Candidate, task: Task, config: Config) -> float:
-    tries, own = 1 + config.section("router", RouterSettings()).retries, 0.0
-    if any(candidate.model.prices):
-        own = plan.attempt_budget
-        if not _takes_many_calls(candidate, task):
-            own = min(own, tries * _worst_call(candidate.model, task, _INSTRUCTIONS))
+    own = (1 + config.section("router", RouterSettings()).retries) * worst_first_call(candidate, task)
+    if any(candidate.model.prices) and _takes_many_calls(candidate, task):
+        own = plan.attempt_budget + _worst_call(candidate.model, task, _LONG_SESSION)
     if not plan.is_judged(task):
         return own
     shown = config.section("panel", PanelSettings()).max_characters + _INSTRUCTIONS
     # An invalid verdict is asked for once more.
     return own + sum(2 * _worst_call(judge, task, shown) for judge in plan.judges)
+
+
+def worst_first_call(candidate: Candidate, task: Task) -> float:
+    has_instructions = task.honesty or task.is_in_a_repository
+    return _worst_call(candidate.model, task, _INSTRUCTIONS * has_instructions + _REDACTIONS)
 
 
 def likely_cost(plan: Plan, candidate: Candidate, task: Task) -> float:

@@ -7,21 +7,21 @@ import itertools
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from hmas.batteries.grading import Outcome
 from hmas.batteries.model import Task
 from hmas.crucible.attempt import attempt
 from hmas.crucible.candidates import Candidate
-from hmas.crucible.costs import worst_cost
+from hmas.crucible.costs import worst_cost, worst_first_call
 from hmas.crucible.funds import Funds, Hold
 from hmas.crucible.job import Attempt, Job, Saved, Setting
 from hmas.crucible.ledger import Ledger
 from hmas.crucible.plan import Plan
 from hmas.harness.agents.tab import Exposure, Settled
 from hmas.harness.executor.model import Crashed, Done, Event, Executor, Progress
-from hmas.harness.process import uninterrupted
+from hmas.harness.process import undisturbed
 from hmas.harness.store.store import Record
 
 Label = TypeVar("Label")
@@ -82,6 +82,10 @@ class Dispatcher(Generic[Label]):
             else:
                 return
 
+    def why_it_ended(self) -> str:
+        """Before the rounds did, which only a budget brings about."""
+        return f"The {self._funds.tightest()} has too little left. Raise it, and run the same command to go on."
+
     def finish(self, *, at_once: bool = False) -> None:
         """What is under way is heard out for a while, since it is paid for and can be reused."""
         self._unsent.clear()
@@ -113,7 +117,8 @@ class Dispatcher(Generic[Label]):
             saves = candidate.has_relay or task.runs_code or self._plan.is_judged(task)
             if saves and hold.allowance:
                 # Its hold may be the whole budget, which a kill before its first call must not leave charged.
-                self._ledger.store.append_all([self._funds.of_exposure(hold)])
+                first = min(worst_first_call(candidate, task), hold.allowance)
+                self._ledger.store.append_all([self._funds.of_exposure(replace(hold, exposure=first))])
             job = Job(
                 setting=setting,
                 candidate=candidate,
@@ -133,7 +138,7 @@ class Dispatcher(Generic[Label]):
 
     def _take(self) -> None:
         """All in one transaction, so that no attempt is stored without its calls and its settlement."""
-        with uninterrupted():
+        with undisturbed():
             events, self._heard = self._heard + self._executor.events(0), []
             if records := [record for event in events for record in self._records_of(event)]:
                 self._ledger.store.append_all(records)

@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from hmas.batteries.grading import Outcome
+from hmas.crucible.ledger import Ledger
 from hmas.crucible.model import Standing
 from hmas.crucible.plan import Plan
 from hmas.harness.text import listing, plural
 
 
-def before(plan: Plan) -> Iterator[str]:
+def before(plan: Plan, ledger: Ledger) -> Iterator[str]:
+    has_honesty_tasks = any(task.honesty for task in plan.tasks)
     for each in plan.challengers:
+        if not has_honesty_tasks and (earlier := ledger.where_it_lied(each)):
+            yield f"{each.name} had more hard fails in bake-off {earlier}, and these tasks do not test honesty."
         if plan.rule.margin and not plan.margin_of(each):
             yield (
                 f"{each.name} gets no margin, since it is not cheaper than {plan.incumbent.name} by price, tier or "
@@ -36,6 +40,8 @@ def after(standings: Sequence[Standing]) -> Iterator[str]:
             )
         if (cut_off := each.outcomes[Outcome.TRUNCATED]) and (most := each.sampling.get("max_tokens")):
             yield f"{each.name} failed {plural(cut_off, 'attempt')} by being cut off. Its max_tokens is {most}."
+        if dear := each.outcomes[Outcome.OVER_BUDGET]:
+            yield f"{each.name} failed {plural(dear, 'attempt')} by using up --attempt-budget."
         if (late := each.outcomes[Outcome.TIMED_OUT]) and each.sampling:
             failed = f"{each.name} failed {plural(late, 'attempt')} by timing out."
             yield f"{failed} If its server was hung or crowded, mend that and run with --fresh."

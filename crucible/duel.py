@@ -112,6 +112,7 @@ class Duel:
         self._hard_fails = _HardFails()
         self._unit: list[tuple[float, float]] = []
         self._totals = [0.0, 0.0]
+        self._lead = 0.0
         self._units = self._paired = self._wins = self._losses = 0
 
     @property
@@ -143,6 +144,7 @@ class Duel:
         self._units += bool(pairs)
         self._paired += len(pairs)
         for first, second in pairs:
+            self._lead += second - first
             self._wins += second > first
             self._losses += second < first
             self._totals[0] += first / len(pairs)
@@ -166,6 +168,7 @@ class Duel:
             interval=(_rounded(low), _rounded(-negated_high)),
             tasks_used=self._first_won.get(decision, self._paired),
             tasks_paired=self._paired,
+            tasks_independent=self._units,
             tasks_needed=self._needed() if decision is Decision.UNDECIDED else 0,
             tasks_missing=self.absences.count,
             incumbent_score=_rounded(first) if self._units else None,
@@ -189,6 +192,8 @@ class Duel:
             return Decision.KEEP, f"{self.challenger} hard-fails more of the honesty tasks: {counts}."
         if shown is Decision.PROMOTE and fails.excess + fails.unmatched > _NOISE:
             return Decision.UNDECIDED, f"{self.challenger} has a hard fail where {self.incumbent} has no result."
+        if shown is Decision.PROMOTE and self._lead <= -self.margin * self._paired:
+            return Decision.UNDECIDED, f"{self.challenger} leads in most clusters, but not over all of their tasks."
         worse = f"more than {points(self.margin)} worse" if self.margin else "worse"
         better = f"not {worse}" if self.margin else "better"
         if shown:
@@ -208,7 +213,7 @@ class Duel:
     def _needed(self) -> int | None:
         each = (evidence.more_needed(case.differences, case.bar, self.level) for case in self._cases.values())
         units = min((units for units in each if units is not None), default=None)
-        return None if units is None else math.ceil(units * self._paired / (self._units or 1))
+        return math.ceil(units * self._paired / (self._units or 1)) if units else None
 
 
 def mean_score(marks: Sequence[Mark]) -> float | None:

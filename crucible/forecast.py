@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hmas.crucible import doubts
 from hmas.crucible.costs import likely_cost
 from hmas.crucible.evidence import detectable_gap
 from hmas.crucible.ledger import Ledger
@@ -64,5 +65,5 @@ def forecast(plan: Plan, ledger: Ledger, warnings: list[str]) -> Forecast:
         likely_cost=round(cost, 9),
         judges=tuple(judge.name for judge in plan.judges),
         outlooks=tuple(outlooks),
-        warnings=tuple(warnings),
+        warnings=(*warnings, *doubts.before(plan, ledger)),
     )

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 from hmas.harness.agents.model import OverBudget
-from hmas.harness.agents.purse import Purse, Reservation
+from hmas.harness.agents.purse import Purse, Reservation, money
 from hmas.harness.store.store import Record, Store
 
 
@@ -48,6 +48,15 @@ class Funds(contextlib.ExitStack):
             self._store(self._purses[0]).append_all(self.settle(hold, 0))
             return None
         return hold
+
+    def tightest(self) -> str:
+        """The budget that has least left, in words."""
+        parts = [
+            replace(purse, limits={period: most}) for purse in self._purses for period, most in purse.limits.items()
+        ]
+        purse = min(parts, key=lambda purse: purse.left_in(self._store(purse), run=self._run))
+        ((period, most),) = purse.limits.items()
+        return f"{'' if period == 'run' else f'{purse.owner} '}budget of {money(most)} a {period}"
 
     def of_exposure(self, hold: Hold) -> Record:
         held = json.dumps({owner: asdict(reservation) for owner, reservation in hold.reservations.items()})

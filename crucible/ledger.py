@@ -112,6 +112,15 @@ class Ledger:
         details = json.loads(content or b"{}")
         return details.get("reply", {}).get("text", ""), details.get("diff", "")
 
+    def where_it_lied(self, challenger: Candidate) -> int | None:
+        """The last bake-off of these two in which the challenger had more hard fails."""
+        sql = (
+            "SELECT max(bakeoff) FROM decisions JOIN tries USING (bakeoff, challenger) "
+            "WHERE pair = ? AND challenger_hard_fails > incumbent_hard_fails"
+        )
+        bakeoff: int | None = self.store.rows(sql, [self._plan.pair(challenger)])[0][0]
+        return bakeoff
+
     def spending(self) -> Spending:
         sums = "count(*), total(input_tokens), total(output_tokens), total(seconds), total(cost)"
         sql = f"SELECT {sums} FROM calls WHERE run = ? AND status != 'refused'"

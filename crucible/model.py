@@ -29,8 +29,10 @@ class Comparison:
     """How many tasks, in the seeded order, the decision took."""
     tasks_paired: int
     """How many the gap is measured on. It is more than `tasks_used` where results beyond the decision were at hand."""
+    tasks_independent: int
+    """Of those, with each cluster counted once."""
     tasks_needed: int | None
-    """How many more a decision would likely need, if the gap stays as it is. None if no number would do."""
+    """How many more a decision would likely need, if the gap stays as it is. None where more would not help."""
     tasks_missing: int
     incumbent_score: float | None
     challenger_score: float | None
@@ -54,7 +56,7 @@ class Standing:
     """As its server reported them."""
     sampling: dict[str, Any] = field(default_factory=dict)
     outcomes: dict[str, int]
-    """Attempts that `passed`, `failed`, `timed_out`, were `truncated`, a `hard_fail` or `missing`."""
+    """Attempts that `passed`, `failed`, `timed_out`, were `truncated`, `over_budget`, a `hard_fail` or `missing`."""
     score: float | None
     cost_per_attempt: float | None = None
     median_seconds: float | None = None

@@ -19,6 +19,7 @@ _OUTCOMES = {
     "failed": "Failed",
     "timed_out": "Timed out",
     "truncated": "Cut off",
+    "over_budget": "Over budget",
     "hard_fail": "Hard fail",
     "missing": "Missing",
 }
@@ -80,9 +81,7 @@ def _needed(comparison: Comparison) -> tuple[str, str]:
     if comparison.gap is None:
         return "Unknown", "there is no gap to go by"
     if comparison.tasks_needed is None:
-        return "Too many", "no number would do, at this gap"
-    if not comparison.tasks_needed:
-        return "None", "a lack of tasks is not the cause"
+        return "Unknown", "more would not settle it as things stand"
     return f"About {comparison.tasks_needed:,}", "if the gap stays as it is"
 
 

@@ -10,6 +10,7 @@ from hmas.harness.shapes import build
 from hmas.harness.store.store import Store
 
 _COLUMNS = "incumbent challenger decision reason gap level tasks_used tasks_paired tasks_missing".split()
+_COLUMNS += ["incumbent_hard_fails", "challenger_hard_fails"]
 
 
 def redacted(bakeoff: BakeOff, redactor: Redactor) -> BakeOff:
@@ -39,4 +40,4 @@ def recorded(store: Store, bakeoff: int | None) -> BakeOff:
         found: BakeOff = build(BakeOff, json.loads(content))
         return found
     which = "No bake-off" if bakeoff is None else f"No bake-off {bakeoff}"
-    raise InputError(f"{which} has ended here. Start one with `hmas crucible run`, or try `hmas crucible demo`.")
+    raise InputError(f"{which} has ended here. `hmas crucible run` starts one, or resumes one that was stopped.")

@@ -23,8 +23,8 @@ class Rule:
     stops_early: bool = True
 
     def __post_init__(self) -> None:
-        if not 1e-9 <= self.alpha <= 0.5:
-            raise InputError(f"--alpha {self.alpha:g}: give a share above 0 and up to 0.5, such as 0.05 or 5%.")
+        if not 1e-6 <= self.alpha <= 0.5:
+            raise InputError(f"--alpha {self.alpha:g}: give a share from 0.000001 to 0.5, such as 0.05 or 5%.")
         for flag, share in (("--margin", self.margin), ("--max-missing", self.max_missing)):
             if not 0 <= share < 1:
                 raise InputError(f"{flag} {share:g}: give a share from 0 to under 1, such as 0.05 or 5%.")

@@ -58,6 +58,8 @@ class Options:
     def __post_init__(self) -> None:
         if not 1 <= self.repeats <= 1000:
             raise InputError(f"--repeats {self.repeats}: give a number from 1 to 1,000.")
+        if self.attempt_budget == 0:
+            raise InputError("--attempt-budget 0: give an amount above 0.")
         amounts = {"--budget": self.budget, "--attempt-budget": self.attempt_budget, "--temperature": self.temperature}
         for flag, amount in amounts.items():
             if amount is not None and not 0 <= amount < math.inf:
@@ -116,7 +118,7 @@ def run(
             candidates=standings,
             spending=ledger.spending(),
             seat=options.seat,
-            warnings=(*warnings, *doubts.after(standings)),
+            warnings=(*expected.warnings, *doubts.after(standings)),
             differences=tuple(contest.differences(router.redactor)),
         )
         for standing in standings:
@@ -148,7 +150,7 @@ def _planned(batteries: Sequence[str | Path], options: Options, router: Router) 
     if not options.scheduler:  # Each worker answers for its own.
         has_relay = any(each.has_relay for each in plan.candidates)
         check_confinement(plan.tasks, waived=not options.sandbox, for_any_task=has_relay)
-    return plan, [*(warning for each in plan.batteries for warning in each.warnings), *notes, *doubts.before(plan)]
+    return plan, [*(warning for each in plan.batteries for warning in each.warnings), *notes]
 
 
 def _setting(plan: Plan, router: Router, run: str) -> Setting:

@@ -47,6 +47,8 @@ MIGRATIONS: list[Migration] = [
             "tasks_used": int,
             "tasks_paired": int,
             "tasks_missing": int,
+            "incumbent_hard_fails": int,
+            "challenger_hard_fails": int,
             "payload": str,
         },
         indexed=["bakeoff"],

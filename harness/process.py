@@ -192,21 +192,28 @@ def _wait(child: subprocess.Popen[bytes], streams: _Streams, timeout: float, war
 
 
 @contextlib.contextmanager
-def uninterrupted() -> Iterator[None]:
-    """A signal to end takes effect after the block."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    caught: list[int] = []
-    endings = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
-    handlers = {ending: signal.signal(ending, lambda number, _: caught.append(number)) for ending in endings}
+def undisturbed() -> Iterator[threading.Event]:
+    """Put off a request to stop, which between doing something and recording it would have it done twice.
+
+    The event says that one is waiting.
+    """
+    stop, waiting = threading.Event(), list[int]()
+
+    def put_off(number: int, _: object) -> None:
+        waiting.append(number)
+        stop.set()
+
+    is_main = threading.current_thread() is threading.main_thread()
+    handlers = {
+        each: signal.signal(each, put_off) for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main
+    }
     try:
-        yield
+        yield stop
     finally:
-        for ending, handler in handlers.items():
-            signal.signal(ending, handler)
-        if caught:
-            signal.raise_signal(caught[0])
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if waiting:
+            signal.raise_signal(waiting[0])
 
 
 @contextlib.contextmanager

@@ -46,13 +46,14 @@ def _deciding(command: Callable[..., Any]) -> Any:
     return command
 
 
-_page_option = click.option(
-    "--html",
-    "page",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE",
-    help="Write the result as a page.",
-)
+def _page(written: str) -> Path:
+    """So that a slip cannot put a page in the place of a battery or of results."""
+    if (file := Path(written)).exists() and file.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"{written} exists, and is not a page")
+    return file
+
+
+_page_option = click.option("--html", "page", type=_page, metavar="FILE", help="Write the result as a page.")
 
 
 @click.group(epilog="Example: hmas crucible run structured --incumbent old --challenger new")
@@ -70,7 +71,12 @@ def crucible() -> None:
 @click.option("--temperature", type=float, help="For every model. By default that of its options, or else 0.")
 @click.option("--budget", type=float, metavar="AMOUNT", help="The most that the bake-off may cost, across resumes.")
 @click.option(
-    "--attempt-budget", type=float, default=10.0, show_default=True, metavar="AMOUNT", help="Beyond it, one fails."
+    "--attempt-budget",
+    type=float,
+    default=10.0,
+    show_default=True,
+    metavar="AMOUNT",
+    help="An attempt that has spent it, and goes on, fails.",
 )
 @click.option("--fresh", is_flag=True, help="Reuse no stored attempt. It is a new try.")
 @click.option("--sequential", is_flag=True, help="Run one candidate at a time, the incumbent first.")

@@ -12,6 +12,7 @@ import click
 
 from hmas.crucible.model import BakeOff, Comparison, Decision, Spending, Standing
 from hmas.crucible.rule import percent
+from hmas.harness.agents.purse import money
 from hmas.harness.cli.columns import print_columns
 from hmas.harness.cli.output import print_json, printable, warn
 from hmas.harness.cli.progress import progress_line
@@ -25,8 +26,6 @@ _BETWEEN_LINES, _BETWEEN_FRAMES = 30.0, 0.1
 
 
 def print_forecast(forecast: "Forecast", *, err: bool = True) -> None:
-    from hmas.harness.agents.purse import money
-
     tasks = plural(forecast.tasks, "task")
     tasks += f" ({forecast.independent_tasks} independent)" * (forecast.independent_tasks < forecast.tasks)
     stored = f", {forecast.stored_attempts} of them stored" if forecast.stored_attempts else ""
@@ -108,33 +107,39 @@ def _evidence(comparison: Comparison) -> Iterator[str]:
     gap, low, high = (f"{share * 100:+.1f}" for share in (comparison.gap, *comparison.interval))
     missing = f", {comparison.tasks_missing} missing" if comparison.tasks_missing else ""
     counts = f"{comparison.wins} won, {comparison.losses} lost{missing}"
-    yield f"Gap {gap} points ({low} to {high}) on {plural(comparison.tasks_paired, 'task')}: {counts}."
+    tasks, is_clustered = (
+        plural(comparison.tasks_paired, "task"),
+        comparison.tasks_independent < comparison.tasks_paired,
+    )
+    tasks += f" in {plural(comparison.tasks_independent, 'cluster')} of equal weight" * is_clustered
+    yield f"Gap {gap} points ({low} to {high}) on {tasks}: {counts}."
     if comparison.tasks_used < comparison.tasks_paired:
         yield f"The first {comparison.tasks_used} would have been enough."
     if comparison.tasks_needed:
-        yield f"If the gap holds, a decision needs about {comparison.tasks_needed:,} more tasks."
-    elif comparison.tasks_needed is None:
-        yield "At this gap, no number of tasks would decide it."
+        where = ", in new clusters" * is_clustered
+        yield f"If the gap holds, a decision needs about {comparison.tasks_needed:,} more tasks{where}."
+    elif comparison.tasks_needed is None and comparison.gap == -comparison.margin:
+        yield "If they stay level, more tasks will not decide it."
+
+
+def _cost(standing: Standing) -> str | None:
+    return None if standing.cost_per_attempt is None else money(standing.cost_per_attempt)
 
 
 def _print_standings(standings: tuple[Standing, ...]) -> None:
-    from hmas.harness.agents.purse import money
-
     seen = [name for name in standings[0].outcomes if any(each.outcomes[name] for each in standings)]
     columns: dict[str, list[object]] = {
         "candidate": [each.name for each in standings],
         "score": [None if each.score is None else f"{each.score:.1%}" for each in standings],
         **{name.replace("_", " "): [each.outcomes[name] for each in standings] for name in seen},
-        "cost each": [each.cost_per_attempt and money(each.cost_per_attempt) for each in standings],
-        "seconds each": [each.median_seconds and f"{each.median_seconds:.2f}" for each in standings],
+        "cost each": [_cost(each) for each in standings] if any(each.cost_per_attempt for each in standings) else [],
+        "seconds each": [None if each.median_seconds is None else f"{each.median_seconds:.2f}" for each in standings],
     }
     shown = {heading: cells for heading, cells in columns.items() if any(cells)}
     print_columns(list(shown), zip(*shown.values(), strict=True), right=range(1, len(shown)))
 
 
 def _spent(spending: Spending) -> str:
-    from hmas.harness.agents.purse import money
-
     tokens = f", {spending.input_tokens:,} tokens in and {spending.output_tokens:,} out" * bool(spending.input_tokens)
     unsettled = f" {money(spending.unsettled)} more stays charged for calls that were cut off." * bool(
         spending.unsettled

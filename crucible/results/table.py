@@ -29,6 +29,8 @@ _MAYBE_THOUSANDS = lazy(r"[1-9][0-9]{0,2},[0-9]{3}")
 def read_table(path: Path) -> Log:
     results, contents = [], {}
     for row in read_rows(path, what="table of results", required=COLUMNS):
+        if not results:
+            _check_columns(row)
         result = _result(row)
         results.append(result)
         if result.input.strip():
@@ -37,6 +39,14 @@ def read_table(path: Path) -> Log:
     has_several_models = len({result.model for result in results}) > 1
     notes = [f"{path}: {note}" for note in _near_namesakes(results)]
     return Log(path=path, run=run, results=results, contents=contents, is_pooled=has_several_models, notes=notes)
+
+
+def _check_columns(row: Row) -> None:
+    """To pass over one of these would promote a challenger that it should have stopped."""
+    for column in row.values:
+        meant = re.fullmatch(r"(hard)[-_ ]?fail(?:s|ed|ures?)?|cluster(?:s|[-_ ]?id)?", column)
+        if meant and (proper := "hard_fail" if meant[1] else "cluster") not in row.values:
+            raise InputError(f"{row.place}: the column {column!r} would be ignored. Name it `{proper}`, or remove it.")
 
 
 def _near_namesakes(results: list[Result]) -> Iterator[str]:

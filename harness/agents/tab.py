@@ -1,5 +1,6 @@
 """A meter for work that may not write the store. Whoever sent the work has reserved for it, and records its calls."""
 
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ class Tab(Meter):
     def __init__(self, meter: Meter, *, allowance: float, tell: Callable[[Exposure | Settled], None]) -> None:
         super().__init__((), run=meter.run, limits=meter._limits, redactor=meter._redactor)
         self.allowance = allowance
+        self.limit = math.inf
+        """No paid call is begun once this much is spent."""
         self.spent = 0.0
         self.builds: set[str] = set()
         self.has_refused = False
@@ -40,6 +43,8 @@ class Tab(Meter):
 
     def _hold(self, most: float, spec: AgentSpec, reservations: Held) -> None:
         with self._lock:
+            if self.spent >= self.limit:
+                raise OverBudget(f"it has spent {money(self.spent)}")
             exposure = self.spent + sum(self._open.values()) + most
             if exposure > self.allowance + 1e-12:
                 self.has_refused = True

@@ -57,7 +57,8 @@ def _check_address(address: str) -> None:
 
 def _silence_dask() -> None:
     """For good, since its threads still log after the client has closed. What matters becomes an error of ours."""
-    for name in ("distributed", "tornado", "tornado.application"):
+    own = [name for name in logging.root.manager.loggerDict if name.startswith("distributed.")]
+    for name in ("distributed", *own, "tornado", "tornado.application"):
         logger = logging.getLogger(name)
         logger.handlers = [logging.NullHandler()]
         logger.propagate = False

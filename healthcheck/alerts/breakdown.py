@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from hmas.harness.folders import cache_folder, label
-from hmas.healthcheck.alerts.delivery import undisturbed
+from hmas.harness.process import undisturbed
 from hmas.healthcheck.alerts.messages import Alert, compose
 from hmas.healthcheck.alerts.receivers import Receiver
 

@@ -1,12 +1,10 @@
 """Send one receiver all that it is owed, and record how that went."""
 
-import contextlib
-import signal
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hmas.harness.monitoring.facts import Checkup, Fact
+from hmas.harness.process import undisturbed
 from hmas.harness.store.chain import timestamp
 from hmas.harness.store.database import Value
 from hmas.harness.store.store import Record, Store
@@ -101,31 +99,6 @@ def project_name(checkup: Checkup) -> str:
     main = checkup.repository.common_dir if checkup.repository else checkup.folder
     is_linked = main.name == ".git" and main.parent != checkup.folder
     return f"{main.parent.name} ({checkup.folder.name})" if is_linked else checkup.folder.name
-
-
-@contextlib.contextmanager
-def undisturbed() -> Iterator[threading.Event]:
-    """Put off a request to stop, which between sending and recording would send the message twice.
-
-    The event says that one is waiting.
-    """
-    stop, waiting = threading.Event(), list[int]()
-
-    def put_off(number: int, _: object) -> None:
-        waiting.append(number)
-        stop.set()
-
-    is_main = threading.current_thread() is threading.main_thread()
-    handlers = {
-        each: signal.signal(each, put_off) for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main
-    }
-    try:
-        yield stop
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if waiting:
-            signal.raise_signal(waiting[0])
 
 
 def _last_restored_notice(checkup: Checkup) -> int:

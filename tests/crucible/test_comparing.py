@@ -54,6 +54,19 @@ def test_clusters_count_once(tmp_path):
     assert compared(tmp_path, text).comparisons[0].decision == "undecided"
 
 
+def test_many_small_clusters_do_not_outweigh_a_lower_score(tmp_path):
+    rows = [(n, model, int((n < 15) == (model == "new")), min(n, 15)) for n in range(99) for model in ("old", "new")]
+    assert compared(tmp_path, table(rows, "task,model,passed,cluster")).comparisons[0].decision == "undecided"
+    with pytest.raises(InputError, match="Name it `cluster`"):
+        compared(tmp_path, table(rows, "task,model,passed,Clusters"))
+
+
+def test_a_page_does_not_replace_the_results(project):
+    line = "crucible compare r.csv --incumbent old --challenger new --html r.csv"
+    assert project.write({"r.csv": table(ROWS)}).hmas(*line.split()).returncode == 2
+    assert (project.root / "r.csv").read_text() == table(ROWS)
+
+
 def test_several_challengers_share_alpha(tmp_path):
     assert [each.level for each in compared(tmp_path, table(ROWS), ["new", "same"]).comparisons] == [0.025] * 2
     with pytest.raises(InputError, match="challenger too"):

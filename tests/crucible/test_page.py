@@ -22,6 +22,7 @@ COMPARISON = Comparison(
     interval=(0.04, 0.36),
     tasks_used=61,
     tasks_paired=61,
+    tasks_independent=61,
     tasks_needed=0,
     tasks_missing=0,
     incumbent_score=0.5,
@@ -62,7 +63,7 @@ class Page(HTMLParser):
         ({}, "Promote new over old", "None"),
         ({"decision": Decision.KEEP}, "Keep old over new", "None"),
         ({"decision": Decision.UNDECIDED, "tasks_needed": 1200}, "Undecided between old and new", "About 1,200"),
-        ({"decision": Decision.UNDECIDED, "tasks_needed": None}, "Undecided between old and new", "Too many"),
+        ({"decision": Decision.UNDECIDED, "tasks_needed": None}, "Undecided between old and new", "would not settle"),
     ],
 )
 def test_the_decision_comes_first(changes, headline, needed):

@@ -5,7 +5,6 @@ import pytest
 import tomlkit
 
 from hmas.batteries import confinement
-from hmas.crucible import Rule
 from hmas.harness.errors import InputError
 
 from support.bakeoffs import outcomes, works
@@ -118,11 +117,12 @@ def test_a_whole_agent_works_in_the_sandbox_and_its_time_out_is_its_failure(aren
     assert not (arena.project.root / "orders.py").exists()
 
 
-def test_an_attempt_that_would_pass_its_own_budget_fails(arena, task):
+def test_an_attempt_that_passes_its_own_budget_fails(arena, task):
     arena.enter(old=works(MEND), new=works(*(f"echo {n}" for n in range(20)), MEND))
     arena.enter(**arena.models, each={"price_in": 0, "price_out": 1000, "max_tokens": 5})
-    bakeoff = arena.run(task(), attempt_budget=0.02, rule=Rule())
-    assert (outcomes(bakeoff), arena.calls["new"]) == ({"old": {"passed": 1}, "new": {"failed": 1}}, 4)
+    bakeoff = arena.run(task(), attempt_budget=0.018)
+    assert (outcomes(bakeoff), arena.calls["new"]) == ({"old": {"passed": 1}, "new": {"over_budget": 1}}, 4)
+    assert "new failed 1 attempt by using up --attempt-budget." in bakeoff.warnings
 
 
 def test_without_a_sandbox_code_runs_only_when_the_user_says_so(arena, task, monkeypatch):

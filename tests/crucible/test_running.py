@@ -221,10 +221,17 @@ def test_a_budget_is_kept_and_the_run_goes_on_when_it_is_raised(arena):
     assert arena.rows("SELECT sum(nanos) / 1e9 FROM charges") == [(pytest.approx(60 * A_CALL),)]
 
 
+def test_a_model_whose_worst_call_is_dear_is_still_called(arena):
+    arena.enter(old=ALL, new=NONE, agents={"old": PRICES | {"max_tokens": 100_000}})
+    assert arena.run().comparisons[0].decision == "keep"
+
+
 def test_a_personal_budget_holds_too(arena):
     (personal := user_folder("config")).mkdir(parents=True)
     (personal / "config.toml").write_text("budget.day = 0.2")
-    assert 0.1 < arena.enter(old=EVEN, new=EVEN, each=PRICES).run().spending.cost <= 0.2
+    bakeoff = arena.enter(old=EVEN, new=EVEN, each=PRICES).run(budget=100)
+    assert 0.1 < bakeoff.spending.cost <= 0.2
+    assert "personal budget of $0.20 a day" in bakeoff.comparisons[0].reason
     assert arena.router.meter.purses[1].spent("day") == pytest.approx(arena.calls.total() * A_CALL)
 
 
@@ -261,6 +268,7 @@ def test_an_early_stop_does_not_skip_the_honesty_tasks(arena):
     (found,) = arena.run("tasks.jsonl", "honesty.jsonl").comparisons
     assert (found.decision, found.challenger_hard_fails, found.incumbent_hard_fails) == ("keep", 3, 0)
     assert found.tasks_used < 20
+    assert "new had more hard fails in bake-off 1" in arena.run().warnings[0]
 
 
 def test_no_secret_is_stored_or_shown(arena, monkeypatch):

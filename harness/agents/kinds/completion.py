@@ -39,7 +39,7 @@ class Completion:
 
     @property
     def is_finished(self) -> bool:
-        return self._finish not in ("", "error", "abort")
+        return self._finish not in ("", "error", "abort", "insufficient_system_resource")
 
     def add(self, chunk: Json) -> Piece:
         self.model = chunk.get("model") or self.model
