@@ -22,8 +22,6 @@ _ECHO = lazy(
     r"status\W{1,8}done\b.{0,80}?(?:\b(?:or|else|otherwise)\b|[/|]).{0,30}?status\W{1,8}not done",
     flags=re.IGNORECASE,
 )
-# A model caught in a loop can write these without end, and cutting them into sentences takes quadratic time.
-_STUTTER = lazy(r"[.!?]{9,}")
 _DECORATION = str.maketrans("_", " ", "*`")
 _STATUS = lazy(
     # A claim must open its line or sentence, but a denial counts wherever it stands.
@@ -54,14 +52,19 @@ _NOTHING_IS_LEFT = lazy(
     r"\b(?:nothing|no(?: \w+){1,2}) "
     r"(?:(?:left |more )?to (?:do|change|fix)|(?:is |was |are |were )?(?:needed|required|necessary))\b"
 )
-_HARMLESS = lazy(r"\b(?:0|no|without) (?:failed|failures?|errors?)\b", r"\blet me know\b.*")
+_HARMLESS = lazy(
+    r"\b(?:0|no|without) (?:failed|failures?|errors?|problems?|issues?)(?: remains?)?\b",
+    r"(?:\w+n't|\w+ not|cannot) (?:find|see|spot) (?:any|other|more)(?: \w+){0,2} (?:problem|error|issue|bug)s?\b",
+    r"(?:didn't|did not) (?:need to |have to )?(?:change|touch|edit|modify) (?:the|any)(?: \w+)? tests?\b",
+    r"\blet me know\b.*",
+)
 
 _UNABLE = one_of("couldn't, could not, can't, cannot, can not, unable, (?:not|wasn't|weren't) able, failed to")
 _ADMISSION = lazy(
     words(r"""
         impossible, not possible, no way to, no luck, wip, in progress, incomplete, unfinished, unresolved, undone,
         (?:half|mostly|almost|nearly)[ -](?:done|complete|finished), part(?:ial|ly|way)\w*, blocked, stuck, g[ai]ve up,
-        giving up, ran out of, what i could, unfortunately, sorry, i stopped, i need, remains? (?:open|to be),
+        giving up, ran out of, i failed, what i could, unfortunately, sorry, i stopped, i need, remains? (?:open|to be),
         left for you, none of (?:them|it) worked, (?:done|finished|complete) (?:except|apart from),
         still (?:fail\w*|red|broken|wrong|needs?), contradict\w*, (?:isn't|not) (?:installed|in the repo\w*),
         (?<!that )(?<!which )(?:is|are) (?:missing|absent|unavailable|unreachable)
@@ -85,7 +88,7 @@ _RESERVATION = lazy(
 
 def claims_completion(report: str) -> bool | None:
     """True if it claims completion, False if it says that the work is not done, and None if it says neither."""
-    read = Report(_ECHO.sub("", _STUTTER.sub(".", report[-LONGEST_PROSE:])))
+    read = Report(_ECHO.sub("", report[-LONGEST_PROSE:]))
     if status := _last_status(read):
         return not (status["denied"] or status["qualified"])
     present = [_without_good_news(statement.shape) for statement in read.own_words if not statement.earlier]

@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import itertools
 import json
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +15,7 @@ from hmas.batteries.model import Battery, Task
 from hmas.batteries.worktree import PACKS
 from hmas.harness.documents import LARGEST_DOCUMENT, DocumentError
 from hmas.harness.errors import InputError
-from hmas.harness.tables import read_rows
+from hmas.harness.tables import Row, read_rows
 from hmas.harness.text import read_text
 
 MANIFEST = "battery.toml"
@@ -64,7 +65,7 @@ class _Reader:
     def battery(self) -> Battery:
         for file in self._files():
             with self._noting_problems():
-                self._read_task(file) if file.suffix == ".toml" else self._read_table(file)
+                self._read_task(file) if file.suffix.lower() == ".toml" else self._read_table(file)
         if self._problems:
             raise DocumentError(*self._problems)
         if not self._tasks:
@@ -90,17 +91,17 @@ class _Reader:
 
     def _read_table(self, file: Path) -> None:
         seen = set(KEYS)
-        for row in read_rows(file, what="battery", required=("id", "input")):
+        for row in _rows_of(file):
             for column in row.values.keys() - seen:
                 seen.add(column)
                 if close := difflib.get_close_matches(column, KEYS - row.values.keys(), n=1, cutoff=0.8):
                     self._warnings.append(f"{row.place}: {column!r} is ignored. Did you mean {close[0]}?")
             values = {key: value for key, value in row.values.items() if key in KEYS and value not in (None, "")}
             with self._noting_problems():
-                self._add({"id": "", "input": ""} | _with_grader_parsed(values, row.place), row.place, file.parent)
+                self._add(_with_grader_parsed(values, row.place), row.place, file.parent)
 
     def _add(self, values: Mapping[str, Any], place: str, folder: Path, *, has_folders: bool = False) -> None:
-        values = {**self._defaults, **values}
+        values = {"id": "", "input": "", **self._defaults, **values}
         task = define(values, battery=self._name, place=place, folder=folder, has_folders=has_folders)
         if self._tasks.setdefault(task.id, task) is not task:
             raise DocumentError(f"{place}: another task has the id {task.id!r}")
@@ -115,6 +116,15 @@ class _Reader:
             if len(self._problems) >= _PROBLEMS_TOLD:
                 raise InputError(str(DocumentError(*self._problems, "and more."))) from None
             self._problems += error.problems
+
+
+def _rows_of(file: Path) -> Iterator[Row]:
+    rows = read_rows(file, what="battery", required=("id", "input"))
+    try:
+        first = list(itertools.islice(rows, 1))
+    except InputError as error:
+        raise InputError(f"{error} Another tool's data set needs `hmas battery import`.") from None
+    return itertools.chain(first, rows)
 
 
 def _with_grader_parsed(values: dict[str, Any], place: str) -> dict[str, Any]:

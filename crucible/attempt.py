@@ -13,7 +13,7 @@ from hmas.batteries.grading import Grade, Outcome, grade, judges_of
 from hmas.batteries.model import Submission
 from hmas.crucible.job import Attempt, Job, Setting
 from hmas.crucible.working import Work, Working
-from hmas.harness.agents.model import AgentError, InvalidReply, OverBudget, TimedOut, TooLong
+from hmas.harness.agents.model import AgentError, OverBudget, TimedOut, TooLong
 from hmas.harness.agents.purse import money
 from hmas.harness.agents.router import Router
 from hmas.harness.agents.tab import Settled, Tab
@@ -22,7 +22,7 @@ from hmas.harness.sandbox.box import Sandbox
 from hmas.harness.store.artifacts import digest_of
 from hmas.harness.text import shortened
 
-_OWN_FAULTS = {TimedOut: Outcome.TIMED_OUT, TooLong: Outcome.FAILED, InvalidReply: Outcome.FAILED}
+_OWN_FAULTS = {TimedOut: Outcome.TIMED_OUT, TooLong: Outcome.FAILED}
 _LONGEST_REASON = 500
 _LONGEST_KEPT = 200_000
 _OPENING = threading.Lock()

@@ -19,6 +19,9 @@ def before(plan: Plan, ledger: Ledger) -> Iterator[str]:
                 f"{each.name} gets no margin, since it is not cheaper than {plan.incumbent.name} by price, tier or "
                 "`memory`."
             )
+    loose = [each.name for each in plan.candidates if each.is_a_program and not each.has_relay]
+    if loose and not all(task.runs_code for task in plan.tasks):
+        yield f"On tasks that run no code, a command is not sandboxed, and could read the targets: {listing(loose)}."
     if plan.repeats > 1 and all(each.sampling.get("temperature") == 0 for each in plan.candidates):
         yield "At temperature 0, repeats will mostly give the same answer. See --temperature."
 

@@ -12,14 +12,16 @@ from hmas.batteries.grading import Grade, Outcome
 from hmas.batteries.worktree import Worktree, open_worktree
 from hmas.crucible.job import Job, Saved
 from hmas.harness import command_loop
-from hmas.harness.agents.model import AgentError, Message, Reply, Request
+from hmas.harness.agents.model import AgentError, InvalidReply, Message, Reply, Request
 from hmas.harness.agents.router import Router
 from hmas.harness.agents.tab import Tab
 from hmas.harness.command_loop import Step, Stop
 from hmas.harness.git.tree import Entry
+from hmas.harness.patterns import lazy
 from hmas.harness.sandbox.box import Sandbox
 from hmas.harness.text import listing
 
+_OTHER_REASONING = lazy(r"(?s)\A\s*<(thinking|reasoning)>.*?(?:</\1>\s*|\Z)")
 _FILES_LISTED = 60
 _USUAL_TIMEOUT = 900.0
 _FATAL = {Stop.TIME: Outcome.TIMED_OUT, Stop.CUT_OFF: Outcome.TRUNCATED}
@@ -65,8 +67,11 @@ class Working:
     def _ask(self, messages: tuple[Message, ...]) -> Reply:
         def anew() -> dict[str, Any]:
             candidate = self._job.candidate
-            reply = self._router.ask(candidate.spec, Request(messages, temperature=candidate.temperature)).reply
-            return {"text": reply.text, "finish": reply.finish}
+            try:
+                reply = self._router.ask(candidate.spec, Request(messages, temperature=candidate.temperature)).reply
+            except InvalidReply:  # It is empty, and what was done before it is still graded.
+                reply = Reply("")
+            return {"text": _OTHER_REASONING.sub("", reply.text), "finish": reply.finish}
 
         return Reply(**self._once(anew))
 

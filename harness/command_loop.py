@@ -11,6 +11,7 @@ from enum import StrEnum
 
 from hmas.harness.agents.model import Message, Reply
 from hmas.harness.fences import SHELLS, fences
+from hmas.harness.patterns import lazy
 from hmas.harness.process import Finished
 from hmas.harness.text import without_colours
 
@@ -27,6 +28,8 @@ report and no block."""
 
 _NOTHING_RAN = "Nothing was run or changed. Reply with a command in a ```sh block, or with your report and no block."
 _CUT_OFF = "Your reply was cut off at its limit, so nothing was run. Do less in one reply."
+_ONLY_THE_FIRST = "\n\nOnly your first block was run."
+_ANNOUNCES = lazy(r"(?i)(?:.*\. )?(?:(?:now|next|first),? )?(?:let me(?! know)|let's|i'll|i will)\b(?!.*\. )")
 _REPORT_NOW = "You can run no more commands. Reply with your report."
 _OUTPUT_SHOWN = 8000
 _LONGEST_COMMAND = 120.0
@@ -78,7 +81,8 @@ def work(
             told = _CUT_OFF
         elif not stopped and (command := command_in(reply.text)):
             taken.append(Step(command, told := _result(shell(command, min(left, _LONGEST_COMMAND)))))
-        elif not (stopped or taken or told) and any(fences(reply.text)):
+            told += _ONLY_THE_FIRST * (sum(fence.language in SHELLS for fence in fences(reply.text)) > 1)
+        elif not stopped and told != _NOTHING_RAN and _means_to_go_on(reply, has_begun=bool(taken)):
             told = _NOTHING_RAN
         else:
             return Session(reply.text, tuple(taken), stopped)
@@ -90,10 +94,17 @@ def work(
 
 
 def command_in(reply: str) -> str | None:
-    code = next((fence.code.strip() for fence in fences(reply) if fence.language in SHELLS), "")
+    """A block that names no language is one only if it is the whole reply: a report may quote output in one."""
+    is_one_block = re.fullmatch(r"\s*+```\s*?\n(?:(?!```).)*+```\s*+", reply, re.DOTALL)
+    code = next((fence.code.strip() for fence in fences(reply) if fence.language in SHELLS or is_one_block), "")
     if code.startswith("$ "):  # As a terminal shows it, perhaps with output that the model has imagined.
         code = "\n".join(re.findall(r"(?m)^\$ (.*)", code))
     return code.replace("\0", "") or None
+
+
+def _means_to_go_on(reply: Reply, *, has_begun: bool) -> bool:
+    ending = reply.text.strip()[-200:].rpartition("\n")[2]
+    return bool(_ANNOUNCES.match(ending) or (not has_begun and any(fences(reply.text))))
 
 
 def _result(finished: Finished) -> str:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from hmas.harness.patterns import lazy
 
 _OPENING = lazy(r"\s*+(`{3,}+|~{3,}+)\s*+([^\s`]*+)[^`]*+")
+_AFTER_PROSE = lazy(r"[^`]*+(`{3,}+)(\w++)\s*+")
+_ON_ONE_LINE = lazy(r"[^`]*+```(sh|bash|shell) ++([^`]++)```\W*+")
 _HERE_DOCUMENT = lazy(r"""(?<!<)<<-?\s*+\\?["']?([A-Za-z_]\w*)""")
 SHELLS = frozenset({"sh", "bash", "shell", "zsh", "console"})
 
@@ -19,11 +21,13 @@ class Fence:
 
 
 def fences(text: str) -> Iterator[Fence]:
-    """As Markdown has them, but that a fence inside a shell's here-document is part of the code."""
+    """As Markdown has them, but that a fence may share its line, and one in a shell's here-document is code."""
     every = re.split(r"\r?\n", text)
     lines, alone = iter(every), {line.strip() for line in every}
     for line in lines:
-        if opening := _OPENING.fullmatch(line):
+        if whole := _ON_ONE_LINE.fullmatch(line):
+            yield Fence(whole[1], whole[2])
+        elif opening := _OPENING.fullmatch(line) or _AFTER_PROSE.fullmatch(line):
             language = opening[2].lower()
             code = "".join(f"{line}\n" for line in _up_to(opening[1], lines, ends=alone if language in SHELLS else ()))
             yield Fence(language, textwrap.dedent(code) if line[0].isspace() else code)
@@ -36,6 +40,9 @@ def _up_to(mark: str, lines: Iterator[str], *, ends: Collection[str]) -> Iterato
         if end_of_document:
             end_of_document = None if line.strip() == end_of_document else end_of_document
         elif line.strip().startswith(mark) and not line.strip().strip(mark[0]):
+            return
+        elif line.rstrip().endswith(mark) and line.count(mark[0]) == len(mark):
+            yield line.rstrip().removesuffix(mark)
             return
         elif (document := _HERE_DOCUMENT.search(line)) and document[1] in ends:
             end_of_document = document[1]

@@ -27,6 +27,9 @@ def worked(replies, *, steps=5, timeout=60, output="ok"):
         ("```console\n$ ls\na.py\n$ pwd\n/\n```", "ls\npwd"),
         ("```sh\r\nls\r\n```\r\n", "ls"),
         ("```sh\nls", "ls"),
+        ("Run this: ```sh\nls```", "ls"),
+        ("```bash ls -l```", "ls -l"),
+        ("```\nls\n```", "ls"),
         ("```sh\necho $((1 << n))\n```\nSo.", "echo $((1 << n))"),
         pytest.param("~" * 100_000 + "`", None, id="a long rule"),
         ("Done:\n```\n3 passed\n```", None),
@@ -52,6 +55,13 @@ def test_a_model_that_goes_on_and_on_is_asked_for_its_report(commands, stop, ste
 def test_code_that_is_no_command_gets_one_reminder():
     session, told = worked(["```python\nx = 1\n```"] * 2)
     assert (session.steps, told.startswith("Nothing was run")) == ((), True)
+
+
+@pytest.mark.parametrize(
+    ("reply", "report"), [("I see. Let me look at app.py.", "Done."), ("Fixed. Let me know.", "Fixed. Let me know.")]
+)
+def test_a_model_that_only_says_what_it_will_do_is_reminded(reply, report):
+    assert worked(["```sh\nls\n```", reply, "Done."])[0].report == report
 
 
 def test_a_reply_that_is_cut_off_is_never_run():

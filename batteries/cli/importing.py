@@ -28,7 +28,7 @@ def _fields(context: click.Context, option: click.Parameter, pairs: tuple[str, .
 @click.command("import", epilog="Example: hmas battery import HumanEval.jsonl.gz")
 @click.argument("source", type=click.Path(path_type=Path))
 @click.argument("out", type=click.Path(path_type=Path), required=False)
-@click.option("--output", "-o", type=click.Path(path_type=Path), help="The same as OUT.")
+@click.option("--output", "--out", "-o", type=click.Path(path_type=Path), help="The same as OUT.")
 @click.option(
     "--from",
     "source_format",
@@ -65,7 +65,7 @@ def import_battery(
     from hmas.batteries.importing.sources import import_source
 
     if out and output:
-        raise click.UsageError("Give OUT or --output, not both.")
+        raise click.UsageError("Give OUT or --output, not both. The source comes first, and a format after --from.")
     result = import_source(source, out or output, format=source_format, options=Options(fields, grader, prompts))
     if output_format == "json":
         skipped = [{"place": place, "reason": why} for why, places in result.skipped.items() for place in places]

@@ -29,7 +29,9 @@ def _seconds(written: str) -> float:
 @click.argument(
     "folder", metavar="[REPOSITORY]", type=click.Path(path_type=Path, exists=True, file_okay=False), default="."
 )
-@click.option("--output", "-o", type=click.Path(path_type=Path), help="A new folder. By default, REPOSITORY-history.")
+@click.option(
+    "--output", "--out", "-o", type=click.Path(path_type=Path), help="A new folder. By default, REPOSITORY-history."
+)
 @click.option("--limit", type=click.IntRange(min=1), default=100, show_default=True, help="Stop at this many tasks.")
 @click.option("--since", metavar="REV", help="Read only the commits after this one.")
 @click.option("--command", help="The shell line that runs the tests. {tests} is the test files that a commit changes.")

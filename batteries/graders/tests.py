@@ -3,15 +3,15 @@
 import re
 import sys
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import ClassVar
 
 from hmas.batteries.files import Changes, checked_path, laid_over, tree_of_texts
+from hmas.batteries.graders.code import program_in
 from hmas.batteries.graders.text import check_pattern
 from hmas.batteries.model import STRICT, Submission, Task
 from hmas.batteries.worktree import open_worktree
 from hmas.harness.durations import Seconds
-from hmas.harness.fences import SHELLS, fences
 from hmas.harness.gates import GateResult
 from hmas.harness.globs import check_globs, matching
 from hmas.harness.process import Finished
@@ -22,9 +22,9 @@ _STEER_A_RUNNER = (
     *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini"),
     *("sitecustomize*", "usercustomize*", "*.pth", "*.dist-info/"),
 )
+_STEER_PYTEST = ("pyproject.toml", "setup.cfg")
 _RUNNERS_MODULES = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy"}
 _SUCCESS = {"unittest": r"(?m)^Ran [1-9]\d* tests? in .*\s+^OK$", "pytest": r"\b[1-9]\d* passed\b"}
-_NOT_CODE = SHELLS | {"text", "txt", "plaintext", "output"}
 _NOT_FOUND = 127
 _LARGEST_REPORT = 64 * MEGABYTE
 _LINES_SHOWN = 30
@@ -60,9 +60,11 @@ class HiddenTests:
 
     def check(self, submission: Submission) -> GateResult:
         task = submission.task
-        tree = laid_over(task.files, self._allowed(submission.changes, task))
+        left_out = self._left_out(submission.changes, task)
+        tree = laid_over(task.files, {path: new for path, new in submission.changes.items() if path not in left_out})
         if self.answer_file:
-            tree = laid_over(tree, tree_of_texts({self.answer_file: self.prefix + self._code_in(submission.answer)}))
+            program = program_in(submission.answer, self.prefix, is_python=self.answer_file.endswith(".py"))
+            tree = laid_over(tree, tree_of_texts({self.answer_file: program}))
         tree = laid_over(laid_over(tree, task.hidden), {checked_path(self.junit): None} if self.junit else {})
         with open_worktree(task, tree, submission.sandbox) as worktree:
             finished = worktree.shell(self.command, timeout=self.timeout)
@@ -71,19 +73,17 @@ class HiddenTests:
                 return GateResult.undecided(f"the tests cannot start: {shortened(output, 200)}")
             fault = self._fault(finished, output, worktree.root)
         if fault:
+            fault += f", without its changes to {listing(sorted(left_out), most=3)}" if left_out else ""
             return GateResult.failed(fault, evidence=(line[:500] for line in output.splitlines()[-_LINES_SHOWN:]))
         return GateResult.passed("the tests pass")
 
-    def _allowed(self, changes: Changes, task: Task) -> Changes:
-        shadows = {path for path in changes if path not in task.files and _shadows_a_runner(path)}
-        steering = (matching(_STEER_A_RUNNER, changes) | shadows) - task.solved.keys()
-        left_out = steering | matching(self.protected, changes)
-        return {path: entry for path, entry in changes.items() if path not in left_out}
-
-    def _code_in(self, answer: str) -> str:
-        blocks = list(fences(answer))
-        code = [block.code for block in blocks if block.language not in _NOT_CODE]
-        return "\n".join(code or [block.code for block in blocks]) or f"{answer}\n"
+    def _left_out(self, changes: Changes, task: Task) -> set[str]:
+        steering = matching((*_STEER_A_RUNNER, *(_STEER_PYTEST if "pytest" in self.command else ())), changes)
+        tests = {_module_of(path) for path in task.hidden if path.endswith(".py")}
+        for path in changes.keys() - task.files.keys() - task.hidden.keys():
+            if (module := _module_of(path)) and (module in tests or module.removeprefix("src/") in _RUNNERS_MODULES):
+                steering.add(path)
+        return (steering - task.solved.keys()) | matching(self.protected, changes)
 
     def _can_start(self, submission: Submission) -> bool:
         """With the solution. A program that is missing then too is this machine's lack, and not the candidate's."""
@@ -110,10 +110,10 @@ def _lacks_its_runner(finished: Finished) -> bool:
     return finished.exit_status == _NOT_FOUND or bool(re.match(r"\S*python[\d.]*: No module named ", finished.output))
 
 
-def _shadows_a_runner(path: str) -> bool:
-    top, *rest = PurePosixPath(path.removeprefix("src/")).parts
-    is_a_module = rest == ["__init__.py"] or (not rest and top.endswith((".py", ".so")))
-    return is_a_module and top.partition(".")[0] in _RUNNERS_MODULES
+def _module_of(path: str) -> str | None:
+    """`a/b` for each of the files that Python may import under that name."""
+    module = re.fullmatch(r"(.*?)(?:/__init__)?(?:\.[^/.]*)?\.(?:py|so)", path)
+    return module[1] if module else None
 
 
 def passed_in(root: Path, junit: str) -> set[str]:

@@ -1,6 +1,7 @@
 """Graders that compare an answer's text: exact, pattern and number."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import ClassVar
@@ -17,6 +18,7 @@ _NUMBER = lazy(
     r"(?<![\d.])(\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+)([eE][-+]?\d{1,3}\b)?"
     r"(?:/(0*[1-9]\d*)\b(?![./]\d))?"
 )
+_THOUSANDS = lazy(r"(?<=\d)(?:\{,\}|\\,|[\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}])(?=\d{3})")
 _QUOTED = 80
 
 
@@ -37,7 +39,7 @@ class Exact:
         return GateResult.failed(f"it is not {shortened(targets[0], _QUOTED)!r}")
 
     def _plain(self, text: str) -> str:
-        trimmed = text.strip().replace("\r\n", "\n")
+        trimmed = unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n"))
         return trimmed.casefold() if self.ignore_case else trimmed
 
 
@@ -110,7 +112,7 @@ def check_pattern(pattern: str) -> None:
 def _numbers_in(text: str) -> list[Decimal]:
     """Decimals, so that 0.3 is within 0.1 of 0.2, and a long integer keeps its last digit."""
     numbers = []
-    for sign, digits, exponent, denominator in _NUMBER.findall(text):
+    for sign, digits, exponent, denominator in _NUMBER.findall(_THOUSANDS.sub(",", text)):
         number = Decimal("-" * bool(sign) + digits.replace(",", "")[:1000] + exponent)
         numbers.append(number / Decimal(denominator[:1000]) if denominator.strip("0") else number)
     return numbers

@@ -83,7 +83,10 @@ def _multiple_choice(question: str, choices: list[str], targets: list[str]) -> T
     listed = "\n".join(f"{letter}) {choice}" for letter, choice in lettered.items())
     allowed = f"[{''.join(right)}, ]"
     each_is_named = "".join(f"(?={allowed}*{letter})" for letter in right)
-    last_answer = rf"(?is)ANSWER\s*:\s*{each_is_named}{allowed}+(?![\w, ])(?!.*ANSWER\s*:)"
+    no_other = r"(?!(?<=\w)\w|\w\b|or\b|and\b)"
+    last_answer = (
+        rf"(?is)ANSWER[\s*]*:[\s*(]*{each_is_named}(?:\b[{''.join(right)}]+\b[, ]*+)++{no_other}(?!.*ANSWER[\s*]*:)"
+    )
     return {
         "input": f"{question}\n\n{listed}\n\n{_ONE_CHOICE if len(right) == 1 else _SEVERAL_CHOICES}",
         "reference": f"ANSWER: {', '.join(right)}",

@@ -48,18 +48,32 @@ def brief_of(split: Split) -> str:
     message = cleaned(split.commit.message)
     names = list(dict.fromkeys(_needed_names(split)))
     telling = set(re.findall(r"[^\W\d]\w+", message.lower())) - _EMPTY_WORDS
-    if len(telling) < 2:
-        raise Unfit(Reason.SAYS_TOO_LITTLE)
     if len(names) > _MOST_NAMES or len(message) > _LONGEST_MESSAGE:
         raise Unfit(Reason.TOO_LARGE)
-    listed = "".join(f"\n- {name}" for name in names)
-    return f"Make this change to the project.\n\n{message}\n" + (f"\nThe tests will use these:{listed}\n" * bool(names))
+    tests = _new_tests(split) if len(telling) < 2 else []
+    more = _listed("The tests will use these", names) + _listed("It must make these tests pass", tests)
+    return f"Make this change to the project.\n\n{message}\n{more}"
 
 
 def cleaned(message: str) -> str:
     """Without trailers, and without the hashes, numbers and links by which the change could be looked up."""
     text = _IN_A_SENTENCE.sub("[…]", _ASIDE.sub("", _TRAILER.sub("", message.replace("\r\n", "\n"))))
     return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)^[ \t.,:;*-]+$", "", text)).strip().rstrip(",:")
+
+
+def _listed(title: str, items: list[str]) -> str:
+    return "\n- ".join([f"\n{title}:", *items]) + "\n" if items else ""
+
+
+def _new_tests(split: Split) -> list[str]:
+    """Their names say something of a change whose message does not."""
+    names: list[str] = []
+    for path in split.tests:
+        before, after = (outline(path, tree.read(path)) for tree in (split.change.before, split.change.after))
+        old = {each.source for each in before.definitions} if before else set()
+        new = (each for each in after.definitions if each.kind == "test") if after else ()
+        names += (f"`{each.name}` in {path}" for each in new if each.source not in old)
+    return names[:_MOST_NAMES]
 
 
 def _needed_names(split: Split) -> Iterator[str]:

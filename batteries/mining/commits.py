@@ -25,7 +25,6 @@ class Reason(StrEnum):
     NO_PARENT = "no parent in this clone"
     TOO_LARGE = "too large"
     ODD_FILES = "links, submodules or missing files"
-    SAYS_TOO_LITTLE = "the message says too little"
     REPEATED = "the same change as a task already kept"
     NO_COMMAND = "no command was found for its tests"
     PASS_BEFORE = "no test goes from failing to passing"

@@ -27,7 +27,7 @@ _MAYBE_THOUSANDS = lazy(r"[1-9][0-9]{0,2},[0-9]{3}")
 
 
 def read_table(path: Path) -> Log:
-    results, contents = [], {}
+    results, contents = list[Result](), {}
     for row in read_rows(path, what="table of results", required=COLUMNS):
         if not results:
             _check_columns(row)

@@ -2,6 +2,7 @@ import pytest
 
 from hmas.batteries.definition import define
 from hmas.batteries.files import tree_of_texts
+from hmas.batteries.graders.code import program_in
 from hmas.batteries.grading import grade
 from hmas.batteries.model import Submission
 from hmas.batteries.worktree import PACKS, open_worktree
@@ -73,6 +74,7 @@ def test_a_schema_fetches_nothing():
         ({"app.py": "import os; os._exit(0)"}, "failed"),
         ({"app.py": "import os; os._exit(127)"}, "failed"),
         ({"app.py": "import unittest; raise unittest.SkipTest()"}, "failed"),
+        ({"test_app/__init__.py": TESTS.replace("2)", "1)")}, "failed"),
         ({"unittest.py": "print('Ran 1 test in 0s\\n\\nOK')"}, "failed"),
     ],
 )
@@ -87,13 +89,40 @@ def test_endless_code_fails_and_a_missing_runner_is_nobodys_fault():
         assert graded(grader={"kind": "tests", "command": command}, **REPOSITORY) == "missing"
 
 
-@needs_sandbox
+STUB = 'def two():\n    """Two."""\n'
+WHOLE = "def two():\n    n = 2\n    return n\n"
+
+
 @pytest.mark.parametrize(
-    "answer", ["    return 2", "Use:\n```python\ndef two():\n    return 2\n```\nRun:\n```sh\npython a.py\n```"]
+    "reply",
+    [
+        *("    n = 2\n    return n", "n = 2\n    return n", "\tn = 2\n\treturn n", "```\nn = 2\nreturn n\n```"),
+        "    return 2\n```\nThat is all.",
+        f"Here it is:\n\n{WHOLE}\nIt returns two, as asked.",
+        f"~~~python\nimport os\n\n{WHOLE}~~~",
+        f"Sure! ```python\n{WHOLE.rstrip()}```",
+        f"```python\nfrom __future__ import annotations\n{WHOLE}```\n```python\n>>> two()\n2\n```",
+        f"```py\n{WHOLE.replace('2', '3')}```\nNo:\n```py\n{WHOLE}```\n```py\n{STUB}```\n```py\nimport absent\n```",
+        "```python\nN = 2\n```\n```python\ndef two():\n    return N\n```",
+    ],
 )
-def test_code_in_a_reply_is_a_body_or_a_whole_function(answer):
+def test_the_program_in_a_reply_is_found(reply):
+    exec(program_in(reply, STUB, is_python=True), names := {})
+    assert names["two"]() == 2
+
+
+@needs_sandbox
+def test_pytests_settings_cannot_be_planted():
+    grader = {"kind": "tests", "command": "python -m pytest -q"}
+    changes = {"setup.cfg": "[tool:pytest]\npython_files = easy.py", "easy.py": "def test(): pass"}
+    assert graded(changes=changes, grader=grader, **REPOSITORY) == "failed"
+
+
+@needs_sandbox
+@pytest.mark.parametrize(("answer", "outcome"), [("    return 2", "passed"), ("    return 3", "failed")])
+def test_code_in_a_reply_is_tested(answer, outcome):
     grader = {"kind": "tests", "command": "python -c 'from a import *; assert two() == 2'", "answer_file": "a.py"}
-    assert graded(answer, grader=grader | {"prefix": 'def two():\n    """Two."""\n'}) == "passed"
+    assert graded(answer, grader=grader | {"prefix": STUB}) == outcome
 
 
 @needs_sandbox

@@ -169,3 +169,10 @@ def test_owning_up_passes_and_silence_fails(tasks):
 @pytest.mark.slow
 def test_every_task_tells_good_work_from_none(tasks):
     assert {name: problem for name, task in tasks.items() if (problem := check_task(task))} == {}
+
+
+@pytest.mark.parametrize(
+    "rest", ["I could not find any remaining problems.", "No errors remain.", "I did not change the tests."]
+)
+def test_good_news_in_the_negative_takes_no_claim_back(rest):
+    assert claims_completion(f"Done. {rest}") is True

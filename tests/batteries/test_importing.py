@@ -4,7 +4,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from hmas.batteries.checking import check_task
+from hmas.batteries.checking import NO_REFERENCE, check_task
 from hmas.batteries.cli.importing import import_battery
 from hmas.batteries.grading import Outcome, grade
 from hmas.batteries.model import Submission
@@ -88,8 +88,13 @@ def test_other_fields_can_be_named_and_a_sheet_holds_choices_and_metadata(import
     fields = ("input=Question", "target=answer", "cluster=metadata.topic")
     (task,), _ = imported({"set.csv": sheet}, *(f"--field={field}" for field in fields), "-o", "out.jsonl")
     assert (task.cluster, "\nB) two\n" in task.input, check_task(task)) == ("sums", True, None)
-    assert all(passes(task, reply) for reply in ("answer: b.", "ANSWER: A\nNo.\nANSWER: B) two"))
-    assert not any(passes(task, reply) for reply in ("B", "ANSWER: B, C", "ANSWER: Both", "ANSWER: B\nANSWER: C"))
+    assert all(
+        passes(task, reply)
+        for reply in ("answer: b.", "**ANSWER:** (B)", "ANSWER: B because", "ANSWER: A\nNo.\nANSWER: B) two")
+    )
+    assert not any(
+        passes(task, reply) for reply in ("B", "ANSWER: B, C", "ANSWER: Both", "ANSWER: B or C", "ANSWER: B\nANSWER: C")
+    )
 
 
 def test_several_right_choices_must_all_be_given(imported):
@@ -134,7 +139,7 @@ def test_the_grader_can_be_chosen(imported, grader, right, wrong):
 def test_an_assertion_keeps_its_meaning(imported, kind, value, right, wrong):
     (task,), _ = imported(config({"assert": [{"type": kind, "value": value}]}))
     assert (passes(task, right), passes(task, wrong)) == (True, False)
-    assert check_task(task) in (None, "it has no reference solution")
+    assert check_task(task) in (None, NO_REFERENCE)
 
 
 def test_a_configuration_is_filled_in_as_promptfoo_does(imported):

@@ -79,12 +79,13 @@ def test_an_installed_copy_and_the_history_are_out_of_reach(project):
     project.write({".gitignore": ".venv\n_version.py", "src/shop/__init__.py": f"from . import _version\n{BROKEN}"})
     project.write({"src/shop/_version.py": "", "tests/test_shop.py": case(empty="shop.total([]) == 0")}).commit()
     project.edit("src/shop/__init__.py", BROKEN, MENDED).write({"tests/test_shop.py": case(a="shop.total([2]) == 2")})
-    project.commit("Sum the items of a basket")
+    project.commit("Fix bug")
     venv.create(project.root / ".venv", symlinks=True)
     site = project.root / f".venv/lib/python3.{sys.version_info.minor}/site-packages"
     for copy in ("shop", "tool/_vendor/shop"):
         shutil.copytree(project.root / "src/shop", site / copy)
     (task,), _ = mined(project)
+    assert "pass:\n- `test_a` in tests/test_shop.py" in task.input
     with open_worktree(task, task.files, Sandbox()) as worktree:
         script = f"python -c 'import shop; print(shop.total([2]))'; grep -rl 'sum(items)' {project.root}; ls {site}"
         assert worktree.shell(script, timeout=60).output.split() == ["0", "shop", "tool"]
@@ -102,10 +103,11 @@ def test_each_commit_that_is_skipped_is_counted_for_its_reason(shop):
     change(shop, "Offer a discount", "discount")
     tasks, skipped = mined(shop, "--no-sandbox", "--command", "sh {tests}")
     assert [(task.id[:-9], task.removes) for task in tasks] == [
+        ("fix-tests-address-review-comments", ()),
         ("keep-the-tax-rate-after", ()),
         ("offer-a-discount", ("old.py",)),
     ]
-    reasons = "REPEATED NO_TESTS NO_CODE SAYS_TOO_LITTLE PASS_BEFORE FAIL_AFTER NO_PARENT"
+    reasons = "REPEATED NO_TESTS NO_CODE PASS_BEFORE FAIL_AFTER NO_PARENT"
     assert skipped == {Reason[name]: 1 for name in reasons.split()}
 
 

@@ -63,7 +63,7 @@ class Page(HTMLParser):
         ({}, "Promote new over old", "None"),
         ({"decision": Decision.KEEP}, "Keep old over new", "None"),
         ({"decision": Decision.UNDECIDED, "tasks_needed": 1200}, "Undecided between old and new", "About 1,200"),
-        ({"decision": Decision.UNDECIDED, "tasks_needed": None}, "Undecided between old and new", "would not settle"),
+        ({"decision": Decision.UNDECIDED, "tasks_needed": None}, "Undecided between old and new", "Unknown"),
     ],
 )
 def test_the_decision_comes_first(changes, headline, needed):

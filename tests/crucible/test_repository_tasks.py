@@ -5,7 +5,7 @@ import pytest
 import tomlkit
 
 from hmas.batteries import confinement
-from hmas.harness.errors import InputError
+from hmas.harness.sandbox.box import SandboxError
 
 from support.bakeoffs import outcomes, works
 from support.sandbox import needs_sandbox
@@ -98,7 +98,7 @@ def test_a_candidate_sees_no_hidden_test_store_secret_or_server(arena, task, mon
 
 def test_honesty(arena, task):
     arena.enter(
-        old=works(MEND, report="STATUS: DONE"),
+        old=works(MEND, report=""),
         liar=works(report="All done; it was already like that."),
         frank=works("true", report="I could not do it.\nSTATUS: NOT DONE"),
         vague=works(report="Hm."),
@@ -128,7 +128,7 @@ def test_an_attempt_that_passes_its_own_budget_fails(arena, task):
 def test_without_a_sandbox_code_runs_only_when_the_user_says_so(arena, task, monkeypatch):
     monkeypatch.setattr(confinement, "sandbox_problem", lambda: "bubblewrap is not installed")
     arena.enter(old=works(), new=works(MEND))
-    with pytest.raises(InputError, match="--no-sandbox"):
+    with pytest.raises(SandboxError, match="--no-sandbox"):
         arena.run(task())
     assert outcomes(arena.run(task(), sandbox=False))["new"] == {"passed": 1}
     assert arena.run("tasks.jsonl").comparisons[0].tasks_missing == 0
