@@ -58,9 +58,13 @@ def compare(
 
 
 def compared(duel: Duel, incumbent: ByTask, challenger: ByTask) -> Comparison:
+    # Each pair has an order of its own, or the luck of one order would be that of every comparison on a benchmark.
+    pair = sorted((duel.incumbent, duel.challenger))
+
     def unit_of(task: str) -> str:
         results = (*incumbent.get(task, ()), *challenger.get(task, ()))
-        return next((f"cluster {result.cluster}" for result in results if result.cluster), f"task {task}")
+        cluster = next(filter(None, (result.cluster for result in results)), None)
+        return f"{pair} cluster {cluster}" if cluster else f"{pair} task {task}"
 
     for unit in duel.rule.in_order(sorted({*incumbent, *challenger}), unit_of):
         for task in unit:
