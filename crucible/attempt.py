@@ -38,6 +38,8 @@ def attempt(job: Job, report: Callable[[object], None]) -> Attempt:
 
     working, started = Working(job, router, tab, sandbox, report), time.monotonic()
     try:
+        router.agent(job.candidate.model)  # Importing its client is not the candidate's time.
+        started = time.monotonic()
         work = working.work()
     except AgentError as error:
         is_its_limit = isinstance(error, OverBudget) and tab.spent >= tab.limit

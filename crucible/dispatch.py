@@ -109,27 +109,29 @@ class Dispatcher(Generic[Label]):
     def _send_what_can_be(self, setting: Setting) -> None:
         while self._unsent and len(self._sent) < self._executor.capacity and not self.is_out_of_money:
             ticket = self._unsent[0]
-            candidate, task = ticket.candidate, ticket.task
-            worst = worst_cost(self._plan, candidate, task, setting.config)
-            if (hold := self._funds.hold(worst, candidate.model.name, or_less=not self._sent)) is None:
-                self.is_out_of_money = not self._sent
-                return
-            saves = candidate.has_relay or task.runs_code or self._plan.is_judged(task)
-            if saves and hold.allowance:
-                # Its hold may be the whole budget, which a kill before its first call must not leave charged.
-                first = min(worst_first_call(candidate, task), hold.allowance)
-                self._ledger.store.append_all([self._funds.of_exposure(replace(hold, exposure=first))])
-            job = Job(
-                setting=setting,
-                candidate=candidate,
-                task=task.portable(),
-                allowance=hold.allowance,
-                saves=saves,
-                saved=self._ledger.saved_steps(ticket.key) if saves else (),
-            )
-            ticket.sendings += 1
-            self._executor.submit(number := next(self._numbers), attempt, job, gpus=candidate.gpus)
-            self._sent[number] = _Sent(self._unsent.popleft(), hold, saves, is_short=hold.allowance < worst)
+            worst = worst_cost(self._plan, ticket.candidate, ticket.task, setting.config)
+            job = self._job(ticket, setting)
+            with undisturbed():
+                if (hold := self._funds.hold(worst, ticket.candidate.model.name, or_less=not self._sent)) is None:
+                    self.is_out_of_money = not self._sent
+                    return
+                self._send(replace(job, allowance=hold.allowance), hold, is_short=hold.allowance < worst)
+
+    def _job(self, ticket: Ticket, setting: Setting) -> Job:
+        candidate, task = ticket.candidate, ticket.task
+        saves = candidate.has_relay or task.runs_code or self._plan.is_judged(task)
+        saved = self._ledger.saved_steps(ticket.key) if saves else ()
+        return Job(setting=setting, candidate=candidate, task=task.portable(), allowance=0, saves=saves, saved=saved)
+
+    def _send(self, job: Job, hold: Hold, *, is_short: bool) -> None:
+        if job.saves and hold.allowance:
+            # Its hold may be the whole budget, which a kill before its first call must not leave charged.
+            first = min(worst_first_call(job.candidate, job.task), hold.allowance)
+            self._ledger.store.append_all([self._funds.of_exposure(replace(hold, exposure=first))])
+        ticket, number = self._unsent.popleft(), next(self._numbers)
+        ticket.sendings += 1
+        self._sent[number] = _Sent(ticket, hold, job.saves, is_short)
+        self._executor.submit(number, attempt, job, gpus=job.candidate.gpus)
 
     def _wait(self) -> None:
         self._heard += self._executor.events(0.5)
@@ -171,6 +173,8 @@ class Dispatcher(Generic[Label]):
         match news:
             case Settled():
                 self.spent += news.cost
+                if (agent := str(news.record[1]["agent"])) != sent.ticket.candidate.model.name:
+                    sent.hold.judging[agent] += news.cost
                 yield news.record
             case Exposure():
                 sent.hold.exposure = news.amount

@@ -68,7 +68,7 @@ def more_needed(differences: Counts, bar: float, level: float) -> float | None:
 
 
 def detectable_gap(count: int, bar: float, level: float) -> float | None:
-    """The least gap that this many independent tasks find about four times in five. None if no gap is enough."""
+    """The least gap that this many independent tasks find at least four times in five. None if no gap is enough."""
 
     def is_found(gap: float) -> bool:
         differing = max(USUAL_DISAGREEMENT, abs(gap))

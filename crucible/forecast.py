@@ -16,7 +16,7 @@ class Outlook:
     level: float
     margin: float
     detectable_gap: float | None
-    """The least that is found about four times in five. None if the tasks are too few for any."""
+    """The least that is found at least four times in five. None if the tasks are too few for any."""
 
 
 @dataclass(frozen=True, kw_only=True)

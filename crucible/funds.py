@@ -2,8 +2,9 @@
 
 import contextlib
 import json
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 from hmas.harness.agents.model import OverBudget
@@ -18,6 +19,8 @@ class Hold:
     """By the purse's owner."""
     exposure: float = 0.0
     """The most that it has spent, if it is never heard from again."""
+    judging: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """What of that went to each judge."""
 
 
 class Funds(contextlib.ExitStack):
@@ -66,9 +69,9 @@ class Funds(contextlib.ExitStack):
         project, *others = self._purses
         for purse in others:
             if reservation := hold.reservations.get(purse.owner):
-                self._store(purse).append_all([reservation.settlement(cost)])
+                self._store(purse).append_all(reservation.settlements(cost, hold.judging))
         reservation = hold.reservations.get(project.owner)
-        return [reservation.settlement(cost)] if reservation else []
+        return reservation.settlements(cost, hold.judging) if reservation else []
 
     def _store(self, purse: Purse) -> Store:
         if purse.owner not in self._stores:

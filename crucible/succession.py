@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hmas.batteries.grading import Outcome
-from hmas.crucible.model import BakeOff, Decision, Standing
+from hmas.crucible.model import BakeOff, Decision
 from hmas.crucible.rule import percent
 from hmas.harness.agents import seating
 from hmas.harness.agents.router import Router
@@ -33,7 +33,7 @@ def with_seat_moved(bakeoff: BakeOff, router: Router) -> BakeOff:
     if not (promoted and (seat := bakeoff.seat)):
         return bakeoff
     won, holders = max(promoted, key=lambda each: each.interval[0]), router.seats[seat].holders
-    if obstacle := _obstacle(bakeoff.candidates[0], holders):
+    if obstacle := _obstacle(bakeoff, holders, router):
         return replace(bakeoff, warnings=(*bakeoff.warnings, f"The seat {seat} was not moved: {obstacle}."))
     low, high = (f"{end * 100:+.1f}" for end in won.interval)
     evidence = f"{(won.gap or 0) * 100:+.1f} points ({low} to {high}) on {won.tasks_paired} tasks"
@@ -44,7 +44,10 @@ def with_seat_moved(bakeoff: BakeOff, router: Router) -> BakeOff:
     return replace(bakeoff, seated=won.challenger)
 
 
-def _obstacle(incumbent: Standing, holders: Sequence[str]) -> str | None:
+def _obstacle(bakeoff: BakeOff, holders: Sequence[str], router: Router) -> str | None:
+    incumbent, earlier = bakeoff.candidates[0], (each for each in seating.history(router) if each.seat == bakeoff.seat)
+    if any((change.reason or "").startswith(f"bake-off {bakeoff.id}:") for change in earlier):
+        return "this bake-off moved it once, and that was undone. To move it again, use `hmas seat set`"
     if incumbent.name not in holders:
         return f"{incumbent.name} left it during the run"
     if not any(count for name, count in incumbent.outcomes.items() if name not in (Outcome.TIMED_OUT, Outcome.MISSING)):

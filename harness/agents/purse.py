@@ -32,6 +32,12 @@ class Reservation:
         """It counts on the day of the reservation, which is the day whose budget made room for it."""
         return "charges", {**self.row, "nanos": _nanos(cost) - self.nanos, "settles": self.id}, {}
 
+    def settlements(self, cost: float, shares: Mapping[str, float]) -> list[Record]:
+        """Where `shares` of the cost are those of other agents than the one that it was made for."""
+        rows = ({**self.row, "agent": agent, "nanos": _nanos(share)} for agent, share in shares.items() if share)
+        others: list[Record] = [("charges", {**row, "settles": self.id}, {}) for row in rows]
+        return [self.settlement(max(cost - sum(shares.values()), 0)), *others]
+
 
 @dataclass(frozen=True)
 class Purse:

@@ -19,14 +19,12 @@ _CALLS = """
         coalesce(sum(problem LIKE 'it wrote % above the cap of %'), 0) AS above_cap
     FROM calls WHERE at >= ? GROUP BY 1
 """
-_RESERVATIONS = """
-    FROM charges AS held LEFT JOIN charges AS settled ON settled.settles = held.id WHERE held.settles IS NULL
-"""
+_IS_OPEN = "charges.settles IS NULL AND NOT EXISTS (SELECT 1 FROM charges AS later WHERE later.settles = charges.id)"
 _CHARGES = f"""
-    SELECT {{key}} AS name, sum(held.nanos + coalesce(settled.nanos, 0)) AS nanos,
-        sum(held.nanos * (settled.id IS NULL)) AS reserved {_RESERVATIONS} AND held.at >= ? GROUP BY 1
+    SELECT {{key}} AS name, sum(charges.nanos) AS nanos, sum(charges.nanos * ({_IS_OPEN})) AS reserved
+    FROM charges JOIN charges AS held ON held.id = coalesce(charges.settles, charges.id) WHERE held.at >= ? GROUP BY 1
 """
-_OPEN = f"SELECT held.* {_RESERVATIONS} AND settled.id IS NULL AND held.at >= ? ORDER BY held.id"
+_OPEN = f"SELECT * FROM charges WHERE {_IS_OPEN} AND at >= ? ORDER BY id"
 
 
 @dataclass
@@ -83,7 +81,7 @@ def spending(
     """Of the project, whose purse is the first. `last` is how many calls to list, newest first."""
     project, start = purses[0], timestamp(since) if since else ""
     with Store.open_for_reading(project.folder) as store, store.database.transaction(write=False):
-        charges = store.rows(_CHARGES.format(key="NULL" if by == "seat" else f"held.{by}"), [start])
+        charges = store.rows(_CHARGES.format(key="NULL" if by == "seat" else f"charges.{by}"), [start])
         rows = _rows(store.rows(_CALLS.format(key="substr(at, 1, 10)" if by == "day" else by), [start]), charges, by)
         reservations = [
             OpenReservation(row["at"], row["agent"], row["run"], row["nanos"] / NANOS)

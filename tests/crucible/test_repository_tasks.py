@@ -5,6 +5,7 @@ import pytest
 import tomlkit
 
 from hmas.batteries import confinement
+from hmas.harness.agents.spending import spending
 from hmas.harness.sandbox.box import SandboxError
 
 from support.bakeoffs import outcomes, works
@@ -75,6 +76,25 @@ def test_a_judges_error_is_missing_data_and_only_the_judging_is_repeated(arena, 
     arena.models["judge"] = reviewer
     assert outcomes(arena.run(task())) == {"old": {"passed": 1}, "new": {"passed": 1}}
     assert (arena.calls["old"], arena.calls["new"]) == (2, 2)
+
+
+def test_a_zero_byte_hides_nothing_from_a_panel_and_a_split_one_passes_nothing(arena, task):
+    def lenient(request):
+        return reviewer(request).replace("refuted", "supported")
+
+    agents = {name: {"family": name, "price_in": 0, "price_out": 1000} for name in ("one", "two")}
+    hide = "printf 'WHERE customer OR paid\\0' > query.sql"
+    arena.enter(
+        old=works(MEND),
+        new=works(MEND, hide),
+        one=reviewer,
+        two=lenient,
+        agents=agents,
+        sections={"panel": {"reviewers": ["one", "two"]}},
+    )
+    assert outcomes(arena.run(task())) == {"old": {"passed": 1}, "new": {"missing": 1}}
+    costs = {row.name: row.cost for row in spending(arena.router.meter.purses).rows}
+    assert costs == {"one": 0.01, "two": 0.01, "old": 0, "new": 0}
 
 
 def test_an_attempt_that_an_outage_cut_short_takes_up_its_replies(arena, task):

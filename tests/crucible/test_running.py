@@ -7,6 +7,7 @@ import pytest
 
 from hmas.crucible import Rule, running
 from hmas.crucible.records import recorded
+from hmas.harness.agents import seating
 from hmas.harness.errors import InputError
 from hmas.harness.folders import user_folder
 from hmas.harness.store.store import Store
@@ -243,6 +244,8 @@ def test_a_promotion_moves_the_seat_with_its_evidence(arena):
     assert seat.reason.startswith(f"bake-off {bakeoff.id}: +100.0 points")
     assert arena.rows("SELECT kind, subject FROM notices") == [("promotion", "coder")]
     assert (arena.run(seat="coder", challengers=["old"]).seated, arena.router.seats["coder"]) == (None, seat)
+    seating.restore(arena.router, "coder")
+    assert "undone" in arena.run(seat="coder", challengers=["half", "new"]).warnings[-1]
 
 
 @pytest.mark.parametrize(
