@@ -1,8 +1,7 @@
 """The public API of the invariants. Each name is imported when it is first used; the rest is private."""
 
-from typing import TYPE_CHECKING
-
-from hmas.harness.exports import lazily
+import importlib
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hmas.invariants.checks import Check, Comparison, Observation, Relation, option
@@ -19,4 +18,10 @@ _HOMES = {
     "subject": ("Subject",),
 }
 
-__getattr__ = lazily(__name__, _HOMES)
+
+# Not by `exports.lazily`: every pytest beside HMAS imports this package, and must load no other.
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
