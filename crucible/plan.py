@@ -18,6 +18,8 @@ from hmas.harness.text import listing, plural
 
 NO_PANEL = Seating((), (), ())
 
+_HOW_TO_SEAT = "A panel is two reviewers of different families, or one agent in `top` of [panel]."
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
@@ -46,6 +48,10 @@ class Plan:
     @functools.cached_property
     def judges(self) -> tuple[AgentSpec, ...]:
         return (*self.panel.reviewers, *self.panel.top)
+
+    @property
+    def can_refute(self) -> bool:
+        return len(self.panel.reviewers) > 1 or bool(self.panel.top)
 
     @functools.cached_property
     def units(self) -> list[list[Task]]:
@@ -107,19 +113,20 @@ def _unit_names(tasks: Sequence[Task]) -> Callable[[Task], str]:
 
 
 def with_panel(plan: Plan, router: Router) -> tuple[Plan, list[str]]:
-    """The plan with its judges, if enough of them can sit; and what the user should know of that."""
+    """The plan with the judges who can sit, and what the user should know of that."""
     if not any(map(judges_of, plan.tasks)):
         return plan, []
     seated = seating(router, router.config.section("panel", PanelSettings()), plan.authors)
-    if len(seated.reviewers) > 1 or seated.top:
-        return replace(plan, panel=seated), list(seated.notes)
-    advice = "A panel is two reviewers of different families, or one agent in `top` of [panel]."
-    return plan, [*seated.notes, f"No panel sits, so the fixed graders alone decide. {advice}"]
+    plan = replace(plan, panel=seated)
+    if plan.can_refute:
+        return plan, list(seated.notes)
+    effect = "What it refutes is missing data." if plan.judges else "No panel sits, so the fixed graders alone decide."
+    return plan, [*seated.notes, f"{effect} {_HOW_TO_SEAT}"]
 
 
 def check_gradable(plan: Plan) -> None:
-    if not plan.judges and (tasks := [task.name for task in plan.tasks if not fixed_graders(task)]):
+    if not plan.can_refute and (tasks := [task.name for task in plan.tasks if not fixed_graders(task)]):
         raise InputError(
             f"Only a judge can grade {plural(len(tasks), 'task')} ({listing(tasks, most=3)}), and no panel sits. "
-            "Name two reviewers of different families, or one agent in `top`, in [panel]. No candidate may judge."
+            f"{_HOW_TO_SEAT} No candidate may judge."
         )

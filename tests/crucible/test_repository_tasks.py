@@ -6,6 +6,7 @@ import tomlkit
 
 from hmas.batteries import confinement
 from hmas.harness.agents.spending import spending
+from hmas.harness.errors import InputError
 from hmas.harness.sandbox.box import SandboxError
 
 from support.bakeoffs import outcomes, works
@@ -76,6 +77,13 @@ def test_a_judges_error_is_missing_data_and_only_the_judging_is_repeated(arena, 
     arena.models["judge"] = reviewer
     assert outcomes(arena.run(task())) == {"old": {"passed": 1}, "new": {"passed": 1}}
     assert (arena.calls["old"], arena.calls["new"]) == (2, 2)
+
+
+def test_a_lone_reviewer_fails_nobody_and_lets_nothing_corrupt_pass(arena, task):
+    arena.enter(old=works(MEND), new=works(CORRUPT), judge=reviewer, sections={"seats": {"judge": "judge"}})
+    assert outcomes(arena.run(task())) == {"old": {"passed": 1}, "new": {"missing": 1}}
+    with pytest.raises(InputError, match="Only a judge can grade"):
+        arena.run(task(grader="judge"))
 
 
 def test_a_zero_byte_hides_nothing_from_a_panel_and_a_split_one_passes_nothing(arena, task):

@@ -106,3 +106,13 @@ def test_a_cluster_that_loses_a_worker_decides_the_same(arena, monkeypatch, tmp_
     assert arena.rows("SELECT count(*) - count(DISTINCT key) FROM attempts") == [(0,)]
     assert (spread["spending"]["calls"], spread["spending"]["unsettled"]) == (arena.calls.total() - 1, ITS_WORST)
     assert not (tmp_path / "workers").exists()
+
+
+@pytest.mark.slow
+def test_a_cluster_with_no_card_is_refused_and_what_was_paid_for_is_recorded(arena):
+    on_a_card = {"new": {"kind": "hf", "model": "./never-loaded", "device": "cuda"}}
+    arena.enter(old="0", each=PRICES, agents=on_a_card)
+    with dask_cluster(1, threads=2) as cluster:
+        done = arena.project.hmas(*LINE, "tasks.jsonl", f"--scheduler={cluster.address}")
+    assert (done.returncode, "--resources GPU=1" in done.stderr) == (2, True)
+    assert arena.rows("SELECT sum(nanos) / 1e9 FROM charges") == [(A_CALL * arena.calls["old"],)]

@@ -2,12 +2,14 @@ import json
 import sys
 import threading
 import time
+import weakref
 
 import pytest
 
 from hmas.crucible import Rule, running
 from hmas.crucible.records import recorded
 from hmas.harness.agents import seating
+from hmas.harness.agents.kinds.openai import OpenAiAgent
 from hmas.harness.errors import InputError
 from hmas.harness.folders import user_folder
 from hmas.harness.store.store import Store
@@ -74,6 +76,14 @@ def test_sequential_runs_one_candidate_at_a_time_and_decides_the_same(arena):
     for name in ("hmas.db", "hmas.db-wal", "hmas.db-shm"):
         (arena.router.store / name).unlink(missing_ok=True)
     assert arena.run(challengers=["new", "worse"], jobs=8).comparisons == one_by_one.comparisons
+
+
+def test_sequential_lets_go_of_a_model_after_its_turn(arena, monkeypatch):
+    alive, seen, make = weakref.WeakSet(), [], OpenAiAgent.__init__
+    monkeypatch.setattr(OpenAiAgent, "__init__", lambda self, spec: make(self, spec) or alive.add(self))
+    arena.enter(old=ALL, new=lambda _: seen.append(len(alive)) or "0").project.write({"tasks.jsonl": numbered(1)})
+    arena.run(sequential=True)
+    assert seen == [1]
 
 
 def test_stored_attempts_are_reused_until_what_shapes_them_changes(arena):
