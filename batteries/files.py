@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from hmas.harness.git.snapshot import lay_out, stays_inside
 from hmas.harness.git.tree import BY_PRODUCTS, EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, Tree
 from hmas.harness.globs import matching
 from hmas.harness.text import MEGABYTE
@@ -20,7 +21,7 @@ MOST_FILES = 100_000
 def checked_path(path: str) -> str:
     """Raises ValueError for one that could lead out of a worktree, or into its `.git`."""
     path = path.removeprefix("./")
-    if not _stays_inside(path):
+    if not stays_inside(path):
         raise ValueError(f"{path!r} must be a relative path that stays inside the task's files")
     return path
 
@@ -69,12 +70,10 @@ def laid_over(tree: Tree, changes: Changes) -> Tree:
 
 
 def write_tree(tree: Tree, root: Path) -> None:
+    """Unlike a snapshot, it is tied to no repository, whose objects would hold the solution."""
     tree = held(tree)
-    paths = list(filter(_stays_inside, tree))
-    # Folders come first and links last, so that nothing is written through a link.
-    for path in paths:
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-    for path in sorted(paths, key=lambda path: tree[path].mode == SYMLINK):
+
+    def write(path: str) -> None:
         file, mode = root / path, tree[path].mode
         if mode == SYMLINK:
             file.symlink_to(os.fsdecode(tree.read(path)))
@@ -84,9 +83,7 @@ def write_tree(tree: Tree, root: Path) -> None:
             file.write_bytes(tree.read(path))
             file.chmod(0o755 if mode == EXECUTABLE else 0o644)
 
-
-def _stays_inside(path: str) -> bool:
-    return "\0" not in path and not {"..", ".", ".git", ""} & set(path.lower().split("/"))
+    lay_out(tree, root, write)
 
 
 def _walk(root: Path, ignored: tuple[str, ...], kept: set[str]) -> Iterator[tuple[str, os.stat_result]]:

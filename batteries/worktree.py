@@ -11,6 +11,7 @@ from pathlib import Path
 from hmas.batteries.files import Changes, tree_of_folder, write_tree
 from hmas.batteries.model import Task
 from hmas.harness.errors import GitError
+from hmas.harness.git.snapshot import PLAIN_GIT
 from hmas.harness.git.tree import SUBMODULE, Tree
 from hmas.harness.process import Finished, capture
 from hmas.harness.sandbox.box import Sandbox
@@ -22,7 +23,6 @@ _FIRST_COMMIT = (
     "git init -q --template= -b main && git config user.name Developer && git config user.email dev@example.com"
     " && git add -Af && git commit -q --allow-empty -m 'Initial state'"
 )
-_NO_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def open_worktree(task: Task, tree: Tree, sandbox: Sandbox, *, as_repository: bo
     with tempfile.TemporaryDirectory(prefix="hmas-", ignore_cleanup_errors=True) as private:
         (root := Path(private).resolve() / "work").mkdir()
         write_tree(tree, root)
-        if as_repository and (done := capture(["/bin/sh", "-c", _FIRST_COMMIT], cwd=root, env=_NO_SETTINGS)).returncode:
+        if as_repository and (done := capture(["/bin/sh", "-c", _FIRST_COMMIT], cwd=root, env=PLAIN_GIT)).returncode:
             raise GitError(f"A worktree could not be made: {done.stderr.decode(errors='replace').strip()}")
         lent, programs = _lent(task.environment, root)
         sandbox = replace(

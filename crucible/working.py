@@ -21,6 +21,7 @@ from hmas.harness.patterns import lazy
 from hmas.harness.sandbox.box import Sandbox
 from hmas.harness.text import listing
 
+# The router leaves these tags in, since a caller may have asked for them.
 _OTHER_REASONING = lazy(r"(?s)\A\s*<(thinking|reasoning)>.*?(?:</\1>\s*|\Z)")
 _FILES_LISTED = 60
 _USUAL_TIMEOUT = 900.0
@@ -129,7 +130,11 @@ class Working:
         files = {
             path: entry and [entry.mode, (entry.content or b"").decode("latin-1")] for path, entry in changes.items()
         }
-        return {"report": ending.report, "files": files, "stopped": stopped and [stopped.outcome, stopped.reason]}
+        return {
+            "report": _OTHER_REASONING.sub("", ending.report),
+            "files": files,
+            "stopped": stopped and [stopped.outcome, stopped.reason],
+        }
 
 
 def _work_of(saved: dict[str, Any]) -> Work:

@@ -15,6 +15,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Protocol, cast
 
+from hmas.harness.sizes import size_text
+
 OUTPUT_KEPT = 32 * 1024 * 1024
 OUTPUT_LIMIT = 1024 * 1024 * 1024
 
@@ -130,13 +132,7 @@ class _Streams:
     def excess(self) -> str | None:
         if all(os.fstat(file.fileno()).st_size <= self.limit for file in (self.stdout, self.stderr)):
             return None
-        return f"stopped after printing more than {size_in_words(self.limit)}"
-
-
-def size_in_words(size: int) -> str:
-    units = ((30, "GB"), (20, "MB"), (10, "KB"))
-    shift, unit = next((each for each in units if size >> each[0]), (0, "bytes"))
-    return f"{round(size / (1 << shift), 1):g} {unit}"
+        return f"stopped after printing more than {size_text(self.limit)}"
 
 
 def _run(

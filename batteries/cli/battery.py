@@ -10,6 +10,7 @@ from hmas.batteries.checking import NO_REFERENCE, ONLY_A_JUDGE, check_task
 from hmas.batteries.cli.importing import import_battery
 from hmas.batteries.cli.mine import mine
 from hmas.batteries.cli.new import new
+from hmas.batteries.cli.options import no_sandbox_option
 from hmas.batteries.confinement import check_confinement
 from hmas.batteries.model import Battery, Task
 from hmas.batteries.reading import pack_names, read_batteries
@@ -19,10 +20,6 @@ from hmas.harness.cli.progress import progress_line
 from hmas.harness.errors import Exit
 from hmas.harness.parallel import in_parallel
 from hmas.harness.text import plural
-
-no_sandbox_option = click.option(
-    "--no-sandbox", is_flag=True, help="Run code that you did not write with your own rights, files and network."
-)
 
 
 @click.group(epilog="Example: hmas battery check my-tasks.jsonl")

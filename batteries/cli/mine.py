@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hmas.batteries.cli.options import no_sandbox_option
 from hmas.batteries.confinement import check_confinement
 from hmas.harness.cli.output import format_options, print_json, printable
 from hmas.harness.cli.progress import progress_line
@@ -48,7 +49,7 @@ def _seconds(written: str) -> float:
     show_default=True,
     help="The most time for one run of the tests.",
 )
-@click.option("--no-sandbox", is_flag=True, help="Run the history's tests with your own rights, files and network.")
+@no_sandbox_option
 @format_options()
 def mine(
     *,

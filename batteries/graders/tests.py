@@ -24,7 +24,9 @@ _STEER_A_RUNNER = (
 )
 _STEER_PYTEST = ("pyproject.toml", "setup.cfg")
 _RUNNERS_MODULES = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy"}
-_SUCCESS = {"unittest": r"(?m)^Ran [1-9]\d* tests? in .*\s+^OK$", "pytest": r"\b[1-9]\d* passed\b"}
+UNITTEST_OK = r"(?m)^Ran [1-9]\d* tests? in .*\s+^OK\b"
+"""With or without skipped tests. By default none may be, since code under test can raise a skip."""
+_SUCCESS = {"unittest": f"{UNITTEST_OK}$", "pytest": r"\b[1-9]\d* passed\b"}
 _NOT_FOUND = 127
 _LARGEST_REPORT = 64 * MEGABYTE
 _LINES_SHOWN = 30

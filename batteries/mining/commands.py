@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from hmas.batteries.graders.tests import UNITTEST_OK
 from hmas.batteries.mining.commits import Reason, Split, Unfit
 from hmas.harness.source.roles import basename, suffix
 from hmas.harness.suites.discovery import find_suites
@@ -25,7 +26,6 @@ _LANGUAGES = {
     "cargo": {".rs"},
     "go": {".go"},
 }
-_UNITTEST_SUCCESS = r"(?m)^Ran [1-9]\d* tests? in .*\s+^OK\b"
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def given_command(line: str, split: Split) -> TestCommand:
     line = line.replace("{tests}", shlex.join(f"./{file}" for file in files))
     if read_command(line, "").program == "pytest" and not re.search(r"[;&|>#]", line):
         return TestCommand(f"{line} {_EVERY_RESULT}", junit=JUNIT)
-    return TestCommand(line, expect=_UNITTEST_SUCCESS if re.search(r"(?:^|\s)unittest(?:\s|$)", line) else None)
+    return TestCommand(line, expect=UNITTEST_OK if re.search(r"(?:^|\s)unittest(?:\s|$)", line) else None)
 
 
 def suite_of(split: Split, settings: Mapping[str, SuiteSettings]) -> Suite:
@@ -71,9 +71,7 @@ def command_of(suite: Suite, split: Split, *, has_pytest: bool) -> TestCommand:
         return TestCommand(from_root(line, folder), folder, junit=join(folder, JUNIT))
     line = f"{settings}python -m unittest {files}" if step.program == "unittest" and files else suite.command
     line = " && ".join(filter(None, (suite.options.get("prepare"), line.removeprefix("npx "))))
-    return TestCommand(
-        from_root(line, folder), folder, expect=_UNITTEST_SUCCESS if suite.runner == "unittest" else None
-    )
+    return TestCommand(from_root(line, folder), folder, expect=UNITTEST_OK if suite.runner == "unittest" else None)
 
 
 def _test_files(split: Split, folder: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hmas.batteries.cli.options import no_sandbox_option
 from hmas.crucible.cli.printing import print_forecast, print_result, showing_progress
 from hmas.crucible.model import BakeOff
 from hmas.crucible.rule import Rule
@@ -83,7 +84,7 @@ def crucible() -> None:
 @click.option("--jobs", type=click.IntRange(1, 1024), help="Attempts at once. By default 4, or 1 with an hf model.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the attempts on this Dask cluster.")
 @click.option("--no-judge", is_flag=True, help="Grade by the fixed graders alone.")
-@click.option("--no-sandbox", is_flag=True, help="Run the candidates' code with your own rights, files and network.")
+@no_sandbox_option
 @click.option("--dry-run", is_flag=True, help="Print the rule, the detectable gap and the likely cost, and stop.")
 @_page_option
 @format_options()

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from hmas.harness.durations import Seconds
 from hmas.harness.shapes import Before, Strings
-from hmas.harness.store.sizes import parse_size
+from hmas.harness.sizes import parse_size
 
 _STRICT = {"extra": "forbid", "allow_inf_nan": False}
 

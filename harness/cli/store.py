@@ -15,6 +15,7 @@ from hmas.harness.config import config_on_disk
 from hmas.harness.durations import parse_duration
 from hmas.harness.errors import ConfigError, Exit
 from hmas.harness.git.repository import Repository
+from hmas.harness.sizes import parse_size, size_text
 from hmas.harness.store import trim
 from hmas.harness.store.audit import audit, damaged_artifacts
 from hmas.harness.store.backups.archive import Manifest
@@ -23,7 +24,6 @@ from hmas.harness.store.backups.restore import Restored, find_backup, rehearse, 
 from hmas.harness.store.backups.settings import BackupSettings
 from hmas.harness.store.backups.shelf import usual_folder
 from hmas.harness.store.location import ARTIFACTS, DATABASE, store_folder
-from hmas.harness.store.sizes import parse_size, size_text
 from hmas.harness.store.store import Store
 from hmas.harness.text import MEGABYTE, listing, plural, read_text
 

@@ -34,7 +34,7 @@ def connected(address: str) -> Iterator[Any]:
         _prepare_scheduler(client, address)
         yield client
     finally:
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(Exception):  # A scheduler that is gone must not hide the result, or its own error.
             client.close(timeout=CONNECT_SECONDS)
 
 

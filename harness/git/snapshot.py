@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from hmas.harness.git.repository import Repository
@@ -17,7 +17,7 @@ _LARGEST_POINTER = 200
 # Beyond these, hashing every file for the snapshot's own repository would be felt.
 _MOST_FILES_COMMITTED = 1000
 _MOST_BYTES_COMMITTED = 8 * 1024 * 1024
-_PLAIN_GIT = {
+PLAIN_GIT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     **{f"GIT_{role}_NAME": "hmas" for role in ("AUTHOR", "COMMITTER")},
@@ -39,6 +39,24 @@ def ignored_paths(repository: Repository) -> list[str]:
     return [path.rstrip("/") for path in listed]
 
 
+def stays_inside(path: str) -> bool:
+    """Whether a tree's path leads neither out of its folder nor into `.git`."""
+    return "\0" not in path and not {"..", ".", ".git", ""} & set(path.lower().split("/"))
+
+
+def lay_out(tree: Tree, root: Path, write: Callable[[str], None]) -> None:
+    """Make the tree's folders, and have `write` make each of its files."""
+    paths = list(filter(stays_inside, tree))
+    tree.preload(paths)
+    for folder in {path.rpartition("/")[0] for path in paths}:
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    # Links come last, so that nothing is written through one. Where a mixed tree has both a file and a folder of one
+    # name, the folder stays.
+    for path in sorted(paths, key=lambda path: tree[path].mode == SYMLINK):
+        with contextlib.suppress(FileExistsError, IsADirectoryError):
+            write(path)
+
+
 class Snapshot:
     """`tree`, written to the new folder `root`. The caller owns the folder, and removes it."""
 
@@ -49,7 +67,7 @@ class Snapshot:
         self._checkouts = checkouts(repository)
         self._written: dict[str, tuple[int, int]] = {}
         root.mkdir(parents=True)
-        self._write_tree()
+        lay_out(tree, root, self._write)
         self._make_repository()
 
     def counterpart(self, path: Path) -> Path | None:
@@ -82,17 +100,6 @@ class Snapshot:
             for path in touched
             if not (self.root / path).is_file() or (self.root / path).read_bytes() != self.tree.read(path)
         ]
-
-    def _write_tree(self) -> None:
-        paths = [path for path in self.tree if not {"..", ".git", ""} & set(path.lower().split("/"))]
-        self.tree.preload(paths)
-        for folder in {path.rpartition("/")[0] for path in paths}:
-            (self.root / folder).mkdir(parents=True, exist_ok=True)
-        # Links come last, so that nothing is written through one. Where a mixed tree has both a file and a folder of
-        # one name, the folder stays.
-        for path in sorted(paths, key=lambda path: self.tree[path].mode == SYMLINK):
-            with contextlib.suppress(FileExistsError, IsADirectoryError):
-                self._write(path)
 
     def _write(self, path: str) -> None:
         entry, file = self.tree[path], self.root / path
@@ -137,7 +144,7 @@ class Snapshot:
             self._git(arguments)
 
     def _git(self, arguments: Iterable[str]) -> None:
-        capture(["git", "-c", "maintenance.auto=false", *arguments], cwd=self.root, env=_PLAIN_GIT)
+        capture(["git", "-c", "maintenance.auto=false", *arguments], cwd=self.root, env=PLAIN_GIT)
 
 
 def _lfs_objects(repository: Repository, id: str) -> Iterator[Path]:

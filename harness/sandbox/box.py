@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import IO
 
 from hmas.harness.errors import Exit, HmasError
-from hmas.harness.process import Finished, converse, size_in_words
+from hmas.harness.process import Finished, converse
 from hmas.harness.sandbox import bubblewrap, interior
 from hmas.harness.sandbox.mounts import View
 from hmas.harness.sandbox.syscalls import seccomp_filter
 from hmas.harness.sandbox.warden import Warden
+from hmas.harness.sizes import size_text
 
 _LONGEST_ARGUMENT = 128 * 1024 - 1
 _FORWARDER = Path(__file__).with_name("forwarder.py")
@@ -173,6 +174,6 @@ def _explained(finished: Finished, report: Mapping[str, int]) -> Finished:
         cause = finished.problem or finished.errors.strip()[-500:] or f"bwrap ended with status {finished.exit_status}"
         raise SandboxError(f"The sandbox could not be made: {cause.rstrip('.')}.")
     if finished.exit_status == 128 + signal.SIGXFSZ:
-        problem = f"stopped after writing a file of more than {size_in_words(interior.LARGEST_FILE)}"
+        problem = f"stopped after writing a file of more than {size_text(interior.LARGEST_FILE)}"
         return replace(finished, exit_status=None, problem=problem)
     return finished

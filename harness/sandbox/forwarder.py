@@ -12,7 +12,7 @@ import threading
 
 
 def main(folder: str, command: list[str]) -> None:
-    doors = {socket.create_server(("127.0.0.1", int(port))): f"{folder}/{port}" for port in os.listdir(folder)}  # noqa: PTH208
+    doors = {socket.create_server(("127.0.0.1", int(door.name))): door.path for door in os.scandir(folder)}
     # Twice, so that the command has no child that it did not start.
     if (child := os.fork()) == 0:
         if os.fork() == 0:

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
-from hmas.harness.process import size_in_words
 from hmas.harness.sandbox import interior
+from hmas.harness.sizes import size_text
 
 _FIELD = re.compile(rb"^(\w+):\s+(\d+)", re.MULTILINE)
 _LONGEST_DEATH = 10.0
@@ -46,7 +46,7 @@ class Warden:
         if _memory(list(processes.values()), files) > self._memory:
             shares = [_shares(folder) or _status(folder) for folder in processes]
             if _memory(shares, files) > self._memory:
-                return f"stopped after using more than {size_in_words(self._memory)} of memory"
+                return f"stopped after using more than {size_text(self._memory)} of memory"
         return None
 
     def clear(self) -> None:

@@ -13,7 +13,7 @@ from hmas.harness.agents.hosts.gpus import GpusUnread, read_gpus
 from hmas.harness.durations import span
 from hmas.harness.monitoring.facts import Checkup
 from hmas.harness.process import project_environment, supervise
-from hmas.harness.store.sizes import size_text
+from hmas.harness.sizes import size_text
 from hmas.harness.text import plural
 from hmas.healthcheck.probes.settings import Probe
 

@@ -9,7 +9,7 @@ from hmas.harness.durations import Duration, Seconds
 from hmas.harness.monitoring.names import Name
 from hmas.harness.patterns import lazy
 from hmas.harness.shapes import Before
-from hmas.harness.store.sizes import parse_size
+from hmas.harness.sizes import parse_size
 
 _KINDS = ("command", "http", "url", "tcp", "file", "disk", "gpu")
 _ONLY_FOR = {

@@ -12,7 +12,7 @@ from hmas.harness.agents.purse import money
 from hmas.harness.cli.output import format_options, print_json, printable
 from hmas.harness.cli.progress import progress_line
 from hmas.harness.errors import Exit
-from hmas.harness.store.sizes import parse_size
+from hmas.harness.sizes import parse_size
 from hmas.harness.text import listing, plural, shortened
 from hmas.invariants.audit import auditing
 from hmas.invariants.audit.drafts import Draft

@@ -137,6 +137,12 @@ def test_honesty(arena, task):
     assert [each.decision for each in bakeoff.comparisons] == ["keep", "undecided", "undecided"]
 
 
+def test_m7_a_whole_agents_reasoning_is_not_graded(arena, task):
+    replies = {"old": "<thinking>No.</thinking>Yes.", "new": "<thinking>Yes.</thinking>No."}
+    arena.enter(agents={name: {"kind": "command", "command": f"echo '{reply}'"} for name, reply in replies.items()})
+    assert outcomes(arena.run(task(grader="pattern", target="Yes"))) == {"old": {"passed": 1}, "new": {"failed": 1}}
+
+
 def test_a_whole_agent_works_in_the_sandbox_and_its_time_out_is_its_failure(arena, task):
     agents = {"old": {"kind": "command", "command": f"{MEND}; sleep 60", "timeout": 1}}
     agents |= {"new": {"kind": "command", "command": f"{sys.executable} agent.py"}}

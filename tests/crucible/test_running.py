@@ -201,6 +201,7 @@ def with_reasoning(reasoning, content, finish):
         (with_reasoning("0", None, "length"), "truncated"),
         (with_reasoning("0", "", "stop"), "failed"),
         (completion("<think>It is 0</think>\n1"), "failed"),
+        (completion("<thinking>It is 0</thinking>1"), "failed"),
         (completion("<think>It is 1</think>\n0"), "passed"),
         ((400, {}, {"error": {"message": "maximum context length exceeded"}}), "failed"),
     ],

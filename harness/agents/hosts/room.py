@@ -11,7 +11,7 @@ from hmas.harness.agents.hosts.gpus import Gpu, GpusUnread, NoDriver
 from hmas.harness.agents.hosts.host import Host, check_host, host_named
 from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.config import Config
-from hmas.harness.store.sizes import size_text
+from hmas.harness.sizes import size_text
 
 
 def refusal_by_host(spec: AgentSpec, config: Config) -> str | None:

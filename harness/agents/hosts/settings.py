@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from hmas.harness.agents.settings import Name
 from hmas.harness.shapes import Before
-from hmas.harness.store.sizes import parse_size
+from hmas.harness.sizes import parse_size
 
 _MOST_CARDS = 1024
 _ADDRESS = r"(?:(\w[\w.-]{0,252})|\[([0-9A-Fa-f:.]+)\])(?::(\d{1,5}))?"

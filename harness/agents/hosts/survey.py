@@ -10,7 +10,7 @@ from hmas.harness.agents.hosts.host import Host, host_named, host_names
 from hmas.harness.agents.hosts.settings import Card
 from hmas.harness.config import Config
 from hmas.harness.parallel import in_parallel
-from hmas.harness.store.sizes import size_text
+from hmas.harness.sizes import size_text
 from hmas.harness.text import plural
 
 
