@@ -98,6 +98,16 @@ def register_market_sources(register: Register) -> None:
 
 
 @hookspec
+def register_event_sources(register: Register) -> None:
+    """Add an `EventSource` of news, for `hmas events ingest`."""
+
+
+@hookspec
+def register_venues(register: Register) -> None:
+    """Add a place for Hermes' orders. The reference is a callable that makes a `Venue` from a project and its store."""
+
+
+@hookspec
 def register_tools(register: Register) -> None:
     """Add a `Tool` to `hmas mcp`. The help is its title."""
 

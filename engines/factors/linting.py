@@ -13,7 +13,6 @@ from hmas.engines.factors.gate.syntax import parsed
 from hmas.engines.factors.prompts.dates import dates_in
 from hmas.engines.factors.running.records import training_of
 from hmas.engines.market.project import Project
-from hmas.harness.agents.router import Router
 from hmas.harness.documents import DocumentError
 from hmas.harness.errors import InputError
 from hmas.harness.sandbox.box import SandboxError
@@ -39,7 +38,7 @@ class Findings:
 def lint_campaign(campaign: Campaign, project: Project, prices: Path | None) -> Findings:
     found = Findings(bool(prices or campaign.settings.data.prices), list(campaign.problems), list(_of_dates(campaign)))
     _check_factors(campaign, found)
-    router = Router(project.config, folder=project.root, store=project.store_folder)
+    router = project.router()
     for role, whom in campaign.settings.roles.items():
         with found.collecting(f"{campaign.file.name}: roles.{role}: "):
             router.candidates(whom)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from hmas.harness.config import Config, config_on_disk
 from hmas.harness.git.repository import Repository
@@ -11,6 +11,9 @@ from hmas.harness.store.chain import Clock, utc_now
 from hmas.harness.store.config import StoreConfig
 from hmas.harness.store.location import store_folder
 from hmas.harness.store.store import Store
+
+if TYPE_CHECKING:
+    from hmas.harness.agents.router import Router
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +43,11 @@ class Project:
     def records(self) -> Store:
         """The store, for reading."""
         return Store.open_for_reading(self.store_folder)
+
+    def router(self) -> "Router":
+        from hmas.harness.agents.router import Router
+
+        return Router(self.config, folder=self.root, store=self.store_folder)
 
     def monitor(self, store: Store) -> Monitor:
         return Monitor(store, self.root, self._limits)

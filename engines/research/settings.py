@@ -22,6 +22,8 @@ class Core:
     max_strategy: float = 0.5
     """The share of the mandate's capital that one strategy may have."""
     stress_scale: float = 0.5
+    news_tilt: float = -0.5
+    """By how much of itself exposure changes when confirmed news shows full stress."""
 
     def __post_init__(self) -> None:
         _require(
@@ -29,6 +31,7 @@ class Core:
             max_gross=(self.max_gross > 0, "above 0"),
             max_strategy=(0 < self.max_strategy <= 1, "above 0, and at most 1"),
             stress_scale=(0 < self.stress_scale <= 1, "above 0, and at most 1"),
+            news_tilt=(-1 < self.news_tilt <= 1, "above -1, and at most 1"),
         )
 
 
@@ -40,6 +43,7 @@ class Sleeve(Core):
     max_position: float = 1.0
     max_strategy: float = 1.0
     stress_scale: float = 1.0
+    news_tilt: float = 0.5
 
     def __post_init__(self) -> None:
         super().__post_init__()

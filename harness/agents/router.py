@@ -162,7 +162,7 @@ class Router:
     def engaged(self, spec: AgentSpec, seat: str | None, call: Call, worst: Usage) -> Iterator[Agent]:
         """The agent, for one call. Every call is made inside this, and settled however it ends."""
         with self.meter.metered(call, spec, worst, seat=seat):
-            if refusal := _ban() or self._objection(spec) or self.placement.refusal(spec):
+            if refusal := ban() or self._objection(spec) or self.placement.refusal(spec):
                 raise AgentError(refusal, may_be_billed=False)
             try:
                 with exit_as_crash():
@@ -226,7 +226,7 @@ class Router:
         return replace(message, content=content, tool_calls=tuple(tool_calls))
 
 
-def _ban() -> str | None:
+def ban() -> str | None:
     return "no model may be called, since HMAS_NO_MODELS is set" if os.environ.get("HMAS_NO_MODELS") else None
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import sqlite3
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import ClassVar, Self
@@ -58,9 +59,19 @@ class Approval:
     def text(self) -> str:
         return toml_text(asdict(self))
 
+    @property
+    def columns(self) -> dict[str, str]:
+        """For a row of the store, from which `is_signed` reads them."""
+        return {"signer": self.signer, "signed_at": self.at, "signature": self.signature}
+
     def grants(self, request: Request, signers: Signers) -> bool:
         is_for_it = (self.purpose, self.subject, self.digest) == (request.purpose, request.subject, request.digest)
         return is_for_it and keys.verifies(self.statement, self.signature, signers.get(self.signer, ()))
+
+
+def is_signed(request: Request, row: sqlite3.Row, signers: Signers) -> bool:
+    approval = Approval(**vars(request), signer=row["signer"], at=row["signed_at"], signature=row["signature"] or "")
+    return approval.grants(request, signers)
 
 
 def approvals_in(tree: Tree, *, skipping_malformed: bool = False) -> dict[str, Approval]:

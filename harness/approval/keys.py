@@ -27,6 +27,12 @@ def public_key(private: Path) -> str | None:
     return " ".join(words[:2]) or None
 
 
+def throwaway_key(private: Path) -> str:
+    """Make one with no passphrase, for a demo. Returns its public key."""
+    capture([_program(), "-q", "-t", "ed25519", "-N", "", "-f", str(private.absolute())], cwd=private.parent)
+    return str(public_key(private))
+
+
 def sign(message: bytes, private: Path) -> str:
     """ssh-keygen asks the person for the passphrase or the touch itself."""
     refuse_in_a_tool_call("Signing an approval")

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from hmas.harness.ladder.planting import scratch_project
+from hmas.harness.git.scratch import scratch_project
 from hmas.harness.ladder.verification import Verification
 from hmas.harness.ladder.verify import verify
 

@@ -14,7 +14,6 @@ from hmas.engines.desk.structures.catalogue import STRUCTURES, structure_named
 from hmas.engines.desk.workplace import Desk, live_expiries
 from hmas.harness.agents.model import Message
 from hmas.harness.agents.model import Request as Prompt
-from hmas.harness.agents.router import Router
 from hmas.harness.errors import InputError
 from hmas.harness.panel.verdicts import json_objects
 from hmas.harness.tools import ToolCall
@@ -31,7 +30,7 @@ _FROM_THE_QUESTION = ("spot", "rate", "dividend_yield", "multiplier", "source", 
 
 def ask(desk: Desk, request: AskRequest) -> Answer:
     project = desk.project
-    router = Router(project.config, folder=project.root, store=project.store_folder)
+    router = project.router()
     desk.progress(f"Asking {request.agent}")
     shown = (
         each

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from hmas.engines.desk.report.figures import shown
+from hmas.engines.desk.report.numbers import wrong_numbers
 from hmas.engines.desk.workplace import Desk
 from hmas.harness.agents.model import AgentError, Request
-from hmas.harness.agents.router import Router
 from hmas.harness.sandbox.installation import command_for
 from hmas.harness.text import shortened
 
@@ -29,11 +29,6 @@ _ADVICE = re.compile(
     r"|(good|best|great|attractive) (trade|time|entry|opportunity|bet))\b"
 )
 _DISCLAIMER = re.compile(r"(?i)\b(no|not an?) (trade |trading )?(is )?recommend\w+|\brecommends? no\b")
-_NUMBER = re.compile(
-    r"(?i)(?<![\w.])([-−+]?)[$€£]?(\d[\d,]*(?:\.\d+)?) ?(%|percent|million|billion|thousand|[kmb]n?\b)?"
-)
-_SCALES = {"%": 0.01, "p": 0.01, "k": 1e3, "t": 1e3, "m": 1e6, "b": 1e9, "": 1}
-_DEFINITIONS = r"(?i)\b(1%|95%|25[- ]delta)"
 
 
 def summarised(
@@ -41,7 +36,7 @@ def summarised(
 ) -> tuple[str, list[str]]:
     """The summary, and what is wrong with it."""
     project = desk.project
-    router = Router(project.config, folder=project.root, store=project.store_folder)
+    router = project.router()
     given = "\n".join(f"The {name.replace('_', ' ')} is {shown(name, value)}." for name, value in figures.items())
     request = Request.of(
         f"{given}\n\n{question or 'Summarise them.'}", system="\n".join([*RULES, *rules]), max_tokens=400
@@ -86,30 +81,4 @@ def broken_rules(summary: str, figures: dict[str, Any]) -> Iterator[str]:
     for regime in {"damping", "amplifying"} - {figures.get("regime")}:
         if regime in summary.lower():
             yield f"It says {regime}, which the regime is not."
-    quoted = [
-        word for value in figures.values() if isinstance(value, str) for word in value.split() if re.search(r"\d", word)
-    ]
-    text = re.sub("|".join([*map(re.escape, quoted), r"(?m:^ *\d+\. )"]), " ", summary)
-    numbers = {
-        name: None if value == "none" else value
-        for name, value in figures.items()
-        if value == "none" or not isinstance(value, str)
-    }
-    names = re.compile("(?i)" + "|".join(rf"(?P<{name}>\b{name.replace('_', '[-_ ]')}\b)" for name in numbers))
-    start = 0
-    for number in _NUMBER.finditer(text):
-        lead, start = re.split(r"[.;] |\n", text[start : number.start()])[-1], number.end()
-        named = [str(each.lastgroup) for each in names.finditer(lead)]
-        is_a_definition = re.match(_DEFINITIONS, number[0] + text[number.end() :]) and not re.search(
-            r"(?i)(is|:|=) *$", lead
-        )
-        if not is_a_definition and not any(_agrees(number, numbers[name]) for name in named[-1:] or numbers):
-            what = f"the {named[-1].replace('_', ' ')}" if named else "among the figures"
-            yield f"{number[0].strip()} is not {what}."
-
-
-def _agrees(number: re.Match[str], value: float | None) -> bool:
-    """To the last digit that it gives."""
-    sign, digits, scale = number[1], number[2].replace(",", ""), _SCALES[(number[3] or "")[:1].lower()]
-    said = float(digits) * scale * (-1 if sign in ("-", "−") else 1)
-    return value is not None and abs(said - value) <= 0.5000001 * scale * 10 ** -len(digits.partition(".")[2])
+    yield from wrong_numbers(summary, figures)

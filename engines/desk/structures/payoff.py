@@ -96,10 +96,15 @@ class Payoff:
         starts_in_profit = bool(self.profit(0) > _NOTHING)
         return float(np.diff(below)[0 if starts_in_profit else 1 :: 2].sum())
 
-    def expected_profit(self, volatility: float) -> float:
+    def outcomes(self, volatility: float) -> tuple[Floats, Floats]:
+        """Profits under that distribution, and their weights."""
         deviation = volatility * math.sqrt(self.first.years)
         prices = self.first.forward * np.exp(deviation * _NORMAL_GRID - deviation**2 / 2)
-        return float(np.average(self.profit(prices), weights=np.exp(-(_NORMAL_GRID**2) / 2)))
+        return self.profit(prices), np.exp(-(_NORMAL_GRID**2) / 2)
+
+    def expected_profit(self, volatility: float) -> float:
+        profits, weights = self.outcomes(volatility)
+        return float(np.average(profits, weights=weights))
 
     @functools.cached_property
     def _knots(self) -> Floats:

@@ -32,7 +32,10 @@ class Unbuildable(InputError):
     """The chain lacks what a structure needs."""
 
 
-def legs_of(surface: Surface, structure: str, expiry: date, far_expiry: date | None = None) -> list[Leg]:
+def legs_of(
+    surface: Surface, structure: str, expiry: date, far_expiry: date | None = None, *, width: float = 1
+) -> list[Leg]:
+    """`width` stretches each strike's distance from the spot."""
     slots, chain = STRUCTURES[structure], surface.chain
     if (smile := smile_of(surface, expiry)) is None:
         raise Unbuildable(f"No contract of {expiry} near the money has a volatility, so there is no expected move.")
@@ -45,7 +48,7 @@ def legs_of(surface: Surface, structure: str, expiry: date, far_expiry: date | N
         board = boards[slot.is_far]
         strikes = {float(each) for each in board["strike"][board["kind"] == slot.kind]}
         listed[slot.moves] = listed.get(slot.moves, strikes) & strikes
-    chosen = _strikes(listed, surface.level(expiry), smile.expected_move, equal_wings=structure in EQUAL_WINGS)
+    chosen = _strikes(listed, surface.level(expiry), width * smile.expected_move, equal_wings=structure in EQUAL_WINGS)
     return [
         _stock(surface, expiry, slot.quantity)
         if slot.kind == "stock"

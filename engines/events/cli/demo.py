@@ -15,15 +15,24 @@ from hmas.harness.text import write_whole
 )
 @format_options()
 def demo(*, html: Path | None, output_format: str) -> None:
-    """Recover an effect that is planted in the S&P 500's returns. It runs offline, and records nothing."""
+    """Grade made-up headlines, with an effect planted in the S&P 500. It runs offline, and records nothing."""
+    from hmas.engines.events.cli.wording import ingested, print_types, scored
     from hmas.engines.events.demo import EFFECT, EVENTS, run_demo
     from hmas.engines.events.study import page, wording
 
-    planted, placebo = run_demo()
-    setting = f"{EFFECT:.1%} is added to the S&P 500's return on {EVENTS} random days from 2000 to 2018."
+    found = run_demo()
+    setting = (
+        f"There are {EVENTS} made-up rate cuts and {EVENTS} attacks, each reported twice. {EFFECT:.1%} is added to the "
+        "S&P 500's return on the day after each cut."
+    )
     if html:
-        write_whole(html, page.render(planted, "A planted effect", [setting]))
+        write_whole(html, page.render(found.planted, "A planted effect", [setting]))
     if output_format == "json":
-        print_json({"planted": asdict(planted), "placebo": asdict(placebo)})
-    else:
-        say(setting, wording.headline(planted), "", "The same days, with nothing added:", wording.headline(placebo))
+        print_json(asdict(found))
+        return
+    say(setting, "", "A study of those days:")
+    say(wording.headline(found.planted), indent=2)
+    say("The same days, with nothing added:")
+    say(wording.headline(found.placebo), indent=2)
+    say("", next(ingested(found.ingested)), *scored(found.scored, None))
+    print_types(found.scored.types)

@@ -5,17 +5,17 @@ from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 import click
 
+from hmas.engines.events.cli.options import FILE, close_option
+from hmas.engines.events.settings import zone_named
 from hmas.engines.events.study.model import StudyDesign
 from hmas.engines.market.cli.options import reading_options
 from hmas.engines.market.cli.read import describe
 from hmas.harness.cli.output import format_options, print_json, say
 from hmas.harness.text import write_whole
-
-_FILE = click.Path(path_type=Path, dir_okay=False)
 
 
 def _window(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
@@ -26,32 +26,25 @@ def _window(context: click.Context, option: click.Parameter, text: str) -> tuple
 
 def _zone(context: click.Context, option: click.Parameter, name: str) -> ZoneInfo:
     try:
-        return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise click.BadParameter("give a zone such as Europe/London or UTC.") from None
+        return zone_named(name)
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.") from None
 
 
 @click.command(epilog="Example: hmas events study earnings.csv --prices panel.csv --market SPY --window -1:1")
-@click.argument("events", type=_FILE)
-@click.option("--prices", type=_FILE, required=True, metavar="FILE", help="Daily, of one asset or of many.")
+@click.argument("events", type=FILE)
+@click.option("--prices", type=FILE, required=True, metavar="FILE", help="Daily, of one asset or of many.")
 @click.option("--market", metavar="FILE|COLUMN", help="Use a market model, on these prices.")
 @click.option(
     "--window", default="0:0", callback=_window, metavar="FIRST:LAST", help="By default, the event's day alone."
 )
 @click.option("--estimation", default=StudyDesign.estimation, show_default=True, help="Sessions to fit the model on.")
 @click.option("--gap", default=StudyDesign.gap, show_default=True, help="Sessions between those and the window.")
-@click.option(
-    "--close",
-    type=click.DateTime(["%H:%M"]),
-    default="16:00",
-    show_default=True,
-    metavar="HH:MM",
-    help="From then on, an event belongs to the next session.",
-)
+@close_option
 @click.option("--zone", default="America/New_York", show_default=True, callback=_zone, help="The exchange's.")
 @click.option("--where", multiple=True, metavar="COLUMN=VALUE", help="Keep only such events. Repeatable.")
 @click.option("--date-column", metavar="NAME", help="Which of the events' columns has their times.")
-@click.option("--html", type=_FILE, metavar="FILE", help="Plot it.")
+@click.option("--html", type=FILE, metavar="FILE", help="Plot it.")
 @reading_options
 @format_options()
 def study(

@@ -30,13 +30,13 @@ def study_events(
 
     `symbols` names each event's column of `returns`. Without them, each event concerns every column.
     """
-    design, table = design or StudyDesign(), _daily(pd.DataFrame(returns), "returns")
+    design, table = design or StudyDesign(), daily(pd.DataFrame(returns), "returns")
     moments = pd.DatetimeIndex(pd.to_datetime(list(times), format="mixed")).tz_localize(None)
     if moments.hasnans or (symbols is not None and len(symbols) != len(moments)):
         raise InputError("Each event needs a time, and a symbol if any has one.")
     names, index = (
         np.array(symbols if symbols is not None else []),
-        None if market is None else _daily(market.to_frame(), "market's returns").iloc[:, 0].dropna(),
+        None if market is None else daily(market.to_frame(), "market's returns").iloc[:, 0].dropna(),
     )
     events, reactions, others = list[Observed](), list[Reaction](), list[Floats]()
     moved, left_out = (
@@ -105,7 +105,7 @@ def study_events(
     )
 
 
-def _daily(table: pd.DataFrame, what: str) -> pd.DataFrame:
+def daily(table: pd.DataFrame, what: str) -> pd.DataFrame:
     if not isinstance(table.index, pd.DatetimeIndex) or len(table) < 2:
         raise InputError(f"The {what} need dates, and more than one.")
     days = table.index.tz_localize(None).normalize()

@@ -7,7 +7,7 @@ from datetime import time
 import numpy as np
 import pandas as pd
 
-_LONGEST_CLOSURE = pd.Timedelta(days=7)
+LONGEST_CLOSURE = pd.Timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def placed(times: pd.DatetimeIndex, sessions: pd.DatetimeIndex, close: time) -> 
     for day, first, row in zip(days, earliest, sessions.searchsorted(earliest), strict=True):
         if row == len(sessions) or first < sessions[0]:
             left_out["outside the prices"] += 1
-        elif sessions[row] - first > _LONGEST_CLOSURE:
+        elif sessions[row] - first > LONGEST_CLOSURE:
             left_out["in a gap of the prices"] += 1
         elif row in rows:
             left_out["in the session of another"] += 1

@@ -17,7 +17,6 @@ from hmas.engines.factors.running.summary import Summary, stop_for, summarise
 from hmas.engines.factors.running.trials import ACCEPTED, graphs_of
 from hmas.engines.factors.running.writing import Writer
 from hmas.engines.market.project import Project
-from hmas.harness.agents.router import Router
 from hmas.harness.errors import InputError
 from hmas.harness.folders import label
 from hmas.harness.locks import alone
@@ -35,7 +34,7 @@ def run_campaign(
     progress: Callable[[str], None] = lambda _: None,
 ) -> Summary:
     """If a model cannot be reached or paid for, it raises an AgentError, and nothing is lost."""
-    settings, router = campaign.settings, Router(project.config, folder=project.root, store=project.store_folder)
+    settings, router = campaign.settings, project.router()
     compiler()
     with (
         project.store() as store,

@@ -98,6 +98,16 @@ class Book:
                 fresh_since=timestamp(datetime.fromisoformat(end) - stale_after),
             )
 
+    def last_price(self, symbol: str) -> Mark | None:
+        """Of its latest mark or fill."""
+        filled = self.store.rows(
+            f"SELECT price, time, NULL FROM {_FILLS} WHERE f.book = ? AND symbol = ? AND {_STANDS} "
+            "ORDER BY time DESC LIMIT 1",
+            [self.name, symbol],
+        )
+        known = filter(None, (self._mark(symbol, "9999"), *(Mark(*row) for row in filled)))
+        return max(known, key=lambda mark: mark.time, default=None)
+
     def _mark(self, symbol: str, end: str) -> Mark | None:
         latest = self.store.rows(
             "SELECT price, time, source FROM paper_marks WHERE book = ? AND symbol = ? AND time <= ? "

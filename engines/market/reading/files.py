@@ -1,9 +1,11 @@
 """Tell a file's format by its content, and choose one of its tables."""
 
+import contextlib
 import gzip
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -63,20 +65,31 @@ def _check_bytes(source: str, size: int) -> None:
         raise InputError(f"{source}: the file is over the limit of {LARGEST_TABLE // MEGABYTE} MB, once unpacked.")
 
 
-def _tables(source: str, data: bytes) -> list[Table]:
-    try:
+def unpacked(source: str, data: bytes) -> bytes:
+    """A workbook stays as it is."""
+    with _damage_explained(source):
         if data.startswith(_GZIP):
             data = _limited(source, gzip.GzipFile(fileobj=io.BytesIO(data)))
-        if data.startswith(_ZIP):
-            data = _unzipped(source, data)
-        if data.startswith(_ZIP):
-            return workbook_tables(source, data)
-        if data.startswith(_PARQUET):
-            return [parquet_table(source, data)]
+        return _unzipped(source, data) if data.startswith(_ZIP) else data
+
+
+@contextlib.contextmanager
+def _damage_explained(source: str) -> Iterator[None]:
+    try:
+        yield
     except (InputError, ImportError):
         raise
     except Exception as error:  # Each library has errors of its own, and of its parsers, for a damaged file.
         raise InputError(f"{source}: the file is cut off or damaged ({error}). Save it again.") from error
+
+
+def _tables(source: str, data: bytes) -> list[Table]:
+    data = unpacked(source, data)
+    with _damage_explained(source):
+        if data.startswith(_ZIP):
+            return workbook_tables(source, data)
+        if data.startswith(_PARQUET):
+            return [parquet_table(source, data)]
     text = None if data.startswith((_OLD_EXCEL, b"%PDF")) else decode(data)
     if text is None or re.match(r"(?i)\s*<(!doctype|html|\?xml|table)", text):
         kind = "a web page or XML" if text else "an old or locked workbook" if data.startswith(_OLD_EXCEL) else "binary"

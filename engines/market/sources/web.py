@@ -70,6 +70,22 @@ def get(query: Query, path: str, parameters: Mapping[str, str | int], cookies: C
     return Reply(response.status_code, text, query.key)
 
 
+def download(url: str, *, timeout: float = 60) -> bytes:
+    """Of a public address that the user gave, so redirects are followed."""
+    try:
+        with (
+            httpx.Client(timeout=timeout, headers=_HEADERS, trust_env=not is_loopback(url)) as client,
+            client.stream("GET", url, follow_redirects=True) as response,
+        ):
+            if not response.is_success:
+                raise SourceError(f"it answered with HTTP {response.status_code}. Check the address, or try later.")
+            return bytes(_body(response, timeout))
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        raise SourceError(f"{url.partition('?')[0]} cannot be reached ({error}). Check the network.") from None
+    except SourceError as error:
+        raise SourceError(f"{url.partition('?')[0]}: {error}") from None
+
+
 def rate_limited(when: str) -> SourceError:
     return SourceError(f"its rate limit was reached. Try again {when}; what was fetched so far is cached.")
 

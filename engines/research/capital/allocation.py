@@ -1,6 +1,6 @@
 """An always-on blend of the strategies that passed their forward test, each under the tightest of its limits."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -11,6 +11,7 @@ from hmas.engines.market.regimes.classifier import CALM
 from hmas.engines.research.capital.kelly import closed_trades, kelly_stake
 from hmas.engines.research.capital.tranches import Tranche, released
 from hmas.engines.research.facts import patience
+from hmas.engines.research.overlay import news_of
 from hmas.engines.research.project import Project
 from hmas.engines.research.registry import PASSED, RETIRED, Entry, Standing, entries, forward_record, standing_of
 from hmas.engines.research.settings import MANDATES, ResearchSettings
@@ -52,6 +53,7 @@ class Purse:
     lost: float
     is_stopped: bool
     """It has used up its drawdown budget."""
+    news_scale: float = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,10 +76,11 @@ class _Candidate:
 def allocate(project: Project, store: Store, signers: Signers) -> Allocation:
     settings = project.settings
     everyone = [_candidate(project, store, entry, signers) for entry in entries(store).values()]
-    purses, advice = [], []
+    purses, advice, stress = [], [], news_of(project).stress
     for name in MANDATES:
         own = [each for each in everyone if each.entry.mandate == name]
         purse = _purse(name, settings.share_of(name), project.bar.drawdown_limits[name], own)
+        purse = replace(purse, news_scale=1 + settings.mandate(name).news_tilt * stress)
         steadiness = {each.entry.name: 1 / each.record["net"].std() for each in own if not each.obstacle}
         blend = {name: float(value / sum(steadiness.values())) for name, value in steadiness.items()}
         purses.append(purse)
@@ -170,14 +173,17 @@ def _advice(candidate: _Candidate, purse: Purse, blend: dict[str, float], settin
     if not reason:
         limits = {
             "blend": blend[entry.name],
-            "kelly": settings.kelly_fraction * candidate.stake,
+            # Leaning in raises only the stake, so the mandate's own limits and the signed tranches still hold.
+            "kelly": min(settings.kelly_fraction * max(purse.news_scale, 1), 1) * candidate.stake,
             "max_strategy": rules.max_strategy,
         }
         tightest = min(limits, key=limits.__getitem__)
         # A regime that is not known is not known to be calm.
-        target = limits[tightest] * (1 if regime == CALM else rules.stress_scale) * (purse.share - purse.lost)
+        scale = (1 if regime == CALM else rules.stress_scale) * min(purse.news_scale, 1)
+        target = limits[tightest] * scale * (purse.share - purse.lost)
         weight = min(target * min(len(tranches) / settings.tranches, 1), tranches[-1].weight) if tranches else 0.0
         reason = f"limited by {tightest}; {len(tranches)} of {plural(settings.tranches, 'tranche')} released"
+        reason += f"; the news scales it by {purse.news_scale:.2f}" * (purse.news_scale != 1)
     return Advice(
         strategy=entry.name,
         mandate=entry.mandate,

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 
 from hmas.engines.research.registry import Entry
-from hmas.harness.approval.approvals import Approval, Request
+from hmas.harness.approval.approvals import Approval, Request, is_signed
 from hmas.harness.approval.signers import Signer, Signers
 from hmas.harness.errors import InputError
 from hmas.harness.store.store import Store
@@ -33,9 +33,7 @@ def released(store: Store, entry: Entry, signers: Signers) -> list[Tranche]:
     found: list[Tranche] = []
     for row in store.rows("SELECT * FROM tranches WHERE strategy = ? ORDER BY id", [entry.name]):
         tranche = Tranche(**{key: row[key] for key in ("strategy", "number", "weight", "until", "summary")})
-        request = tranche.request(entry)
-        approval = Approval(**vars(request), signer=row["signer"], at=row["signed_at"], signature=row["signature"])
-        if tranche.number == len(found) + 1 and approval.grants(request, signers):
+        if tranche.number == len(found) + 1 and is_signed(tranche.request(entry), row, signers):
             found.append(tranche)
     return found
 
@@ -45,6 +43,5 @@ def release(store: Store, entry: Entry, tranche: Tranche, signer: Signer, signer
     with store.database.transaction(write=True):
         if len(released(store, entry, signers)) + 1 != tranche.number:
             raise InputError(f"Tranche {tranche.number} of {entry.name} has been released in the meantime.")
-        signed = {"signer": approval.signer, "signed_at": approval.at, "signature": approval.signature}
-        store.append("tranches", vars(tranche) | signed)
+        store.append("tranches", vars(tranche) | approval.columns)
     return approval

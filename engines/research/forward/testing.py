@@ -16,7 +16,6 @@ from hmas.engines.research.registry import RETIRED, Entry, Standing, entries, fo
 from hmas.engines.research.search.merging import Merger
 from hmas.engines.research.strategies.checking import checked
 from hmas.engines.research.strategies.code import Effort, StrategyError
-from hmas.harness.agents.router import Router
 from hmas.harness.errors import HmasError, InputError, StoreError
 from hmas.harness.gates import GateStatus
 from hmas.harness.store.store import Store
@@ -44,7 +43,7 @@ def mark_forward(
     regime = regime_of(market)
     steps, elsewhere = [], []
     with project.store() as store, (monitor := project.monitor(store)).attended("hmas.forward"):
-        Merger(project, store, Router(project.config, folder=project.root, store=project.store_folder)).apply_rulings()
+        Merger(project, store, project.router()).apply_rulings()
         for name, entry in entries(store).items():
             if (standing := standing_of(store, name)).status == RETIRED:
                 continue

@@ -15,6 +15,7 @@ from hmas.engines.gauntlet.ledger import DEFAULT_FAMILY, checked_family
 from hmas.engines.research.backtesting.terms import Terms
 from hmas.engines.research.library import ideas
 from hmas.engines.research.market_data import Market
+from hmas.engines.research.overlay import news_for_the_proposer
 from hmas.engines.research.project import Project
 from hmas.engines.research.regime import UNKNOWN, regime_of
 from hmas.engines.research.search.dispatching import Dispatcher
@@ -61,9 +62,12 @@ def run_search(
 ) -> Summary:
     gates_for(project.bar)
     checked_family(plan.family)
-    router, notes = Router(project.config, folder=project.root, store=project.store_folder), list[str]()
+    router, notes = project.router(), list[str]()
     regime, whom = regime_of(market), _who_proposes(router, plan, notes)
-    proposer = Proposer(router=router, whom=whom, market=market, regime=regime.regime or UNKNOWN) if whom else None
+    proposer = None
+    if whom:
+        news = news_for_the_proposer(project, plan.mandate, market.dates[-1].date())
+        proposer = Proposer(router=router, whom=whom, market=market, regime=regime.regime or UNKNOWN, context=news)
     if not (roots := _roots(market, plan)) and not proposer:
         raise InputError("There is nothing to try. Give --idea or --proposer, or leave out --no-library.")
     jobs = plan.jobs or (None if plan.scheduler else min(os.cpu_count() or 1, 8))

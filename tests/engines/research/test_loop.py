@@ -9,9 +9,17 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+import tomlkit
 from pytest import approx
 
+from hmas.engines.events.catalogue.ingesting import catalogue
+from hmas.engines.events.project import for_events
+from hmas.engines.events.signals.confirming import confirm
+from hmas.engines.events.sources.acquiring import Batch
+from hmas.engines.events.sources.model import IngestOptions, Item
 from hmas.engines.gauntlet.ledger import TrialLedger
+from hmas.engines.hermes.adjusting import propose_allocations
+from hmas.engines.hermes.facts import source as hermes_facts
 from hmas.engines.market.ledger.book import Book
 from hmas.engines.research.backtesting.terms import Terms
 from hmas.engines.research.capital.allocation import NotYet, allocate, next_tranche
@@ -19,21 +27,25 @@ from hmas.engines.research.capital.tranches import release
 from hmas.engines.research.comparing import compare
 from hmas.engines.research.forward.testing import mark_forward
 from hmas.engines.research.library import ideas
+from hmas.engines.research.overlay import news_for_the_proposer, news_of
 from hmas.engines.research.project import Project
 from hmas.engines.research.registry import entries, forward_record
 from hmas.engines.research.search.loop import Plan, run_search
 from hmas.engines.research.search.reproducing import reproduce
 from hmas.engines.research.search.tree import experiments
-from hmas.engines.research.settings import ResearchSettings
+from hmas.engines.research.settings import Core, ResearchSettings
 from hmas.engines.research.simulation import YEAR, simulated_market
 from hmas.harness.approval.signers import Signer
-from hmas.harness.config import Config
+from hmas.harness.config import Config, parse_config
 from hmas.harness.errors import StoreError
+from hmas.harness.monitoring.facts import Checkup
 from hmas.harness.store.chain import utc_now
 
 from support import HMAS
 from support.cluster import dask_cluster, wait_until
+from support.events import reviewer, top_tier
 from support.health import Timeline
+from support.hermes import Floor
 from support.models import ChatServer, configure
 from support.research import code
 from support.rules import new_key
@@ -214,6 +226,55 @@ def test_capital_needs_a_passed_forward_test_and_then_a_signature(registered, tm
         assert mark_forward(registered, replace(MARKET, prices=falling))[0].standing.status == "retired"
         core, sleeve = allocate(registered, store, signers).mandates
         assert (core.lost > 0, sleeve.lost) == (True, 0)
+
+
+def test_confirmed_stress_shrinks_the_core_and_the_sleeve_leans_in(registered):
+    mark_forward(registered, WHILE_IT_LASTS)
+
+    def target(tilt):
+        settings = ResearchSettings(replays=True, least_trades=10, kelly_fraction=0.001, core=Core(news_tilt=tilt))
+        with registered.store() as store:
+            return allocate(replace(registered, config=Config({"research": settings})), store, {}).strategies[0].target
+
+    before, news = target(-0.5), [Item(title="War erupts, markets crash")]
+    with ChatServer(reviewer()) as server:
+        newsroom = replace(for_events(registered), config=Config(parse_config({"": tomlkit.dumps(top_tier(server))})))
+        catalogue(newsroom, [Batch("test", "table", news, is_fetched=True)], IngestOptions(model=False))
+        assert (target(-0.5), news_for_the_proposer(registered, "core", utc_now())) == (before, [])
+        with newsroom.store() as store:
+            confirm(newsroom, store, newsroom.router())
+    stress = news_of(registered).stress
+    assert stress > 0.1
+    assert [target(tilt) / before for tilt in (-0.5, 0.5)] == approx([1 - stress / 2, 1 + stress / 2], rel=1e-3)
+    assert "geopolitical -0." in news_for_the_proposer(registered, "core", utc_now())[0]
+    assert "dislocation" in news_for_the_proposer(registered, "sleeve", utc_now())[1]
+
+
+def test_a_released_strategy_is_traded_at_the_paper_venue(registered, tmp_path):
+    mark_forward(registered, WHILE_IT_LASTS)
+    floor = Floor(registered.store_folder, research={"replays": True, "least_trades": 10})
+    floor.now, entry = utc_now(), only_entry(registered)
+
+    def facts():
+        with Checkup(floor.folder, None, floor.project.config, floor.folder) as checkup:
+            return [fact.subject for fact in hermes_facts.read(checkup)]
+
+    assert floor.do(propose_allocations) == []
+    with registered.store() as store:
+        release(
+            store, entry, tranche := next_tranche(registered, store, entry, floor.signers), floor.signer, floor.signers
+        )
+        model = Book(store, entry.book).statement()
+    assert facts() == [entry.name]
+    (proposal,) = floor.do(propose_allocations)
+    floor.approve(proposal.id)
+    bought = sum(abs(fill.quantity) * fill.price for fill in floor.execute(proposal.id).fills)
+    gross = sum(abs(position.value) for position in model.positions) / model.equity
+    assert (bought, facts(), floor.do(propose_allocations)) == (approx(1e5 * tranche.weight * gross, rel=0.02), [], [])
+    floor.rules["research"]["least_trades"] = 10_000
+    assert {leg.quantity for leg in floor.do(propose_allocations)[0].proposal.legs} == {
+        -leg.quantity for leg in proposal.proposal.legs
+    }
 
 
 def test_a_stalled_forward_test_and_a_stuck_regime_are_facts(project, searched, monkeypatch, tmp_path):

@@ -1,20 +1,20 @@
 """From a hub name or a folder to a model that is ready to run."""
 
-import json
-import sys
+import functools
 import weakref
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import huggingface_hub
 import torch
 import transformers
 
 from hmas.harness.agents.kinds.hf.devices import choose_device, choose_dtype, is_out_of_memory, unload
+from hmas.harness.agents.kinds.hf.files import files_of
 from hmas.harness.agents.kinds.hf.t5 import fuse_activations
 from hmas.harness.agents.model import AgentError
 from hmas.harness.agents.roster import AgentSpec
+from hmas.harness.agents.router import ban
 from hmas.harness.errors import HmasError
 from hmas.harness.text import shortened
 
@@ -25,8 +25,6 @@ _CLASSES = {
     "seq2seq": "AutoModelForSeq2SeqLM",
     "causal": "AutoModelForCausalLM",
 }
-_SMALL_FILES = ["*.json", "*.model", "*.txt", "*.jinja", "*.tiktoken"]
-_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 _USUAL_CONTEXT = 2048
 
 
@@ -43,13 +41,12 @@ class Loaded:
 
 def load(spec: AgentSpec) -> Loaded:
     """No code that comes with a model is run."""
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    _silence()
     # cuDNN's attention makes a plan for each length that is new to it, and so for each token of a reply.
     torch.backends.cuda.enable_cudnn_sdp(False)
     device = choose_device(spec.settings.device)
     try:
-        folder, revision = _files_of(spec)
+        folder, revision = files_of(spec.model, spec.folder, spec.revision)
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
         shape, dtype = _shape_of(config), choose_dtype(spec.settings.dtype, device, config.model_type)
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
@@ -71,53 +68,35 @@ def load(spec: AgentSpec) -> Loaded:
     return loaded
 
 
+@functools.cache
+def load_helper(name: str, folder: Path, model_class: str, reader_class: str) -> tuple[Any, Any]:
+    """A model that holds no seat, as one that embeds or transcribes, and what prepares its input."""
+    if refusal := ban():
+        raise AgentError(f"{name}: {refusal}", may_be_billed=False)
+    _silence()
+    try:
+        files, _ = files_of(name, folder)
+        reader = getattr(transformers, reader_class).from_pretrained(files, trust_remote_code=False)
+        model = getattr(transformers, model_class).from_pretrained(files, dtype=torch.float32, trust_remote_code=False)
+        _move(model.eval().requires_grad_(False), choose_device(None))
+    except HmasError:
+        raise
+    except Exception as error:
+        raise AgentError(f"{name} cannot be loaded: {shortened(str(error), 300)}", may_be_billed=False) from error
+    return model, reader
+
+
+def _silence() -> None:
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+
+
 def _move(model: torch.nn.Module, device: torch.device) -> None:
     try:
         model.to(device)
     except RuntimeError:
         unload(model)  # The part that did fit.
         raise
-
-
-def _files_of(spec: AgentSpec) -> tuple[Path, str]:
-    """What is in the cache is used without asking the hub, so a model stays at the revision that was downloaded."""
-    folder = spec.folder / Path(spec.model).expanduser()
-    if (folder / "config.json").is_file():
-        return folder, ""
-    if spec.model.startswith(("/", ".", "~")):
-        raise AgentError(f"{folder} is not a folder with a model's config.json", may_be_billed=False)
-    cached = huggingface_hub.try_to_load_from_cache(spec.model, "config.json", revision=spec.revision)
-    folder = Path(cached).parent if isinstance(cached, str) and _is_whole(Path(cached).parent) else _download(spec)
-    return folder, f"@{folder.name[:12]}"
-
-
-def _is_whole(folder: Path) -> bool:
-    """A download may have been cut off."""
-    shards = {name for index in folder.glob("*.index.json") for name in _shards_in(index)}
-    present = [file for pattern in _WEIGHTS for file in folder.glob(pattern)]
-    is_complete = all((folder / name).exists() for name in shards if present and name.endswith(present[0].suffix))
-    return bool(present) and is_complete and any(folder.glob("tokenizer*.json"))
-
-
-def _shards_in(index: Path) -> list[str]:
-    return list(json.loads(index.read_bytes()).get("weight_map", {}).values())
-
-
-def _download(spec: AgentSpec) -> Path:
-    if not sys.stderr.isatty():
-        huggingface_hub.utils.disable_progress_bars()  # type: ignore[attr-defined]
-    revision = spec.revision
-    for patterns in (_SMALL_FILES, *([each] for each in _WEIGHTS)):
-        folder = Path(
-            str(
-                huggingface_hub.snapshot_download(
-                    spec.model, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"
-                )
-            )
-        )
-        if _is_whole(folder):
-            break
-    return folder
 
 
 def _shape_of(config: Any) -> Shape:

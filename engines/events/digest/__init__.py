@@ -1,0 +1,1 @@
+"""What one item says, cheapest reader first. Nothing here looks at another item."""

@@ -1,0 +1,1 @@
+"""What may be acted on: confirmed impacts, the signals that they fire, and the regime vector."""

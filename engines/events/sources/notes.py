@@ -1,0 +1,61 @@
+"""A note in Markdown or plain text: one item, dated by its front matter or its name."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from hmas.engines.events.sources.cleaning import day_in, first_sentence, times_in
+from hmas.engines.events.sources.model import EventSource, Item, Origin
+from hmas.engines.events.sources.table import ASSETS, HAPPENED, PUBLISHER, symbols_in
+from hmas.engines.market.headings import plain
+from hmas.harness.errors import InputError
+from hmas.harness.text import MEGABYTE, read_text, shortened
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)?(?:---|\.\.\.)[ \t]*(?:\n|$)", re.S)
+
+
+def _recognises(origin: Origin) -> bool:
+    suffix = Path(origin.name).suffix.lower()
+    # A spreadsheet saves its tabs and its UTF-16 as .txt.
+    return suffix in (".md", ".markdown") or (suffix == ".txt" and b"\t" not in origin.head.strip().partition(b"\n")[0])
+
+
+def _read(origin: Origin) -> Iterator[Item]:
+    text = re.sub(r"\r\n?", "\n", read_text(origin.file, what="note", limit=MEGABYTE)).strip()
+    front = _FRONT_MATTER.match(text)
+    facts, body = (_facts(origin, front[1] or ""), text[front.end() :].strip()) if front else ({}, text)
+
+    def fact(names: tuple[str, ...]) -> Any:
+        return next((facts[name] for name in names if facts.get(name)), "")
+
+    title, body = (str(facts["title"]), body) if facts.get("title") else first_sentence(body.lstrip("# "))
+    (happened,) = times_in(origin, {"date": [str(fact(HAPPENED))]}, [1])
+    yield Item(
+        title=title,
+        text=body,
+        happened=happened or day_in(Path(origin.name).name),
+        publisher=str(fact(PUBLISHER)) or origin.options.publisher or "notes",
+        url=str(fact(("url", "link"))) or None,
+        identity=f"note {origin.file.resolve()}",
+        assets=symbols_in(fact(ASSETS)),
+    )
+
+
+def _facts(origin: Origin, text: str) -> dict[str, Any]:
+    """Every value stays text: the ticker ON is not a truth."""
+    try:
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.BaseLoader)):
+            raise yaml.YAMLError("it has an alias")
+        facts = yaml.load(text, yaml.BaseLoader) or {}
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = shortened(str(error), 160)
+        raise InputError(f"{origin.name}: the front matter is not YAML ({cause}). Put its values in quotes.") from None
+    if not isinstance(facts, dict):
+        raise InputError(f"{origin.name}: the front matter must be lines such as `date: 2024-03-20`.")
+    return {plain(key): value for key, value in facts.items()}
+
+
+source = EventSource(recognises=_recognises, read=_read)

@@ -1,0 +1,1 @@
+"""`hmas hermes`."""

@@ -1,0 +1,61 @@
+"""What the book of options holds, and what it is worth by the desk's quotes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date, datetime, time
+
+from hmas.engines.desk.chains.contracts import NEW_YORK
+from hmas.engines.desk.paper.valuing import marks
+from hmas.engines.hermes.attesting import Receipt
+from hmas.engines.hermes.proposals import Filed, filed
+from hmas.engines.hermes.settings import OPTIONS
+from hmas.engines.hermes.workplace import Hermes
+from hmas.engines.market.ledger.book import Book
+
+THE_END = date(9000, 1, 1)
+
+
+@dataclass(frozen=True)
+class Position:
+    filed: Filed
+    receipt: Receipt
+    held: dict[str, float]
+
+    @property
+    def lots(self) -> float:
+        return max(abs(self.held.get(leg.symbol, 0) / leg.quantity) for leg in self.receipt.plan.legs)
+
+    @property
+    def settles(self) -> datetime:
+        return min(leg.settles for leg in self.receipt.plan.legs if leg.settles)
+
+
+def holdings(hermes: Hermes, book: str) -> dict[str, dict[str, float]]:
+    """Quantities, by tag and symbol."""
+    found = defaultdict[str, dict[str, float]](dict)
+    for position in Book(hermes.store, book).statement(THE_END).positions:
+        found[position.tag or ""][position.symbol] = position.quantity
+    return dict(found)
+
+
+def positions(hermes: Hermes) -> tuple[list[Position], list[str]]:
+    """And the symbols that no proposal accounts for."""
+    found, strangers = [], list[str]()
+    for tag, held in holdings(hermes, OPTIONS).items():
+        is_ours = tag.isdecimal() and hermes.store.rows("SELECT 1 FROM proposals WHERE id = ?", [tag])
+        if is_ours and (receipt := (opening := filed(hermes.store, int(tag))).proposal.receipt):
+            found.append(Position(opening, receipt, held))
+        else:
+            strangers += held
+    return found, strangers
+
+
+def mark(hermes: Hermes, position: Position, until: datetime) -> None:
+    plan = position.receipt.plan
+    if (quoted := marks(hermes.desk, plan, until)).of_legs is not None:
+        prices = {leg.symbol: price for leg, price in zip(plan.legs, quoted.of_legs, strict=True)}
+        Book(hermes.store, OPTIONS).mark(prices, at=quoted.at)
+
+
+def end_of_the_day(moment: datetime) -> datetime:
+    return datetime.combine(moment.astimezone(NEW_YORK), time.max, NEW_YORK)
