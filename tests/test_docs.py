@@ -54,7 +54,7 @@ def test_every_option_kind_gate_hook_and_export_is_documented():
     ]
     assert all(option in page("verify.md") + page("configuration.md") for option in options)
     for name, gate in registered("gates").items():
-        assert f"`{name}`" in page("gauntlet.md" if gate.subject == "strategy" else "verify.md")
+        assert f"`{name}`" in page({"strategy": "gauntlet.md", "proposal": "hermes.md"}.get(gate.subject, "verify.md"))
     assert all(f"`register_{kind}`" in page("plugins.md") for kind in KINDS)
     assert all(f"`{name}`" in page("plugins.md") for name in hmas.harness.__all__)
     for name in registered("claim_kinds"):

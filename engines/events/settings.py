@@ -22,6 +22,8 @@ class EventSettings:
     zone: str = "America/New_York"
     lexicon: str | None = None
     embedder: str = HASHED
+    same_story: float = 0.6
+    """The similarity from which two headlines are taken to tell of one thing."""
     whisper: str = "openai/whisper-base"
     backfill_after: Duration = timedelta(days=3)
     confirmations: int = 3
@@ -36,6 +38,8 @@ class EventSettings:
             raise ValueError("confirmations must be at least 2: one source is no confirmation")
         if not 1 <= self.horizon <= 250 or self.most_reviews < 0:
             raise ValueError("horizon must be 1 to 250 sessions, and most_reviews at least 0")
+        if not 0 < self.same_story <= 1:
+            raise ValueError("same_story is a cosine above 0, and at most 1")
         if not 0 <= self.fees < 0.1:
             raise ValueError("fees is the cost of a round trip, as a fraction from 0 to 0.1")
         if not all(name.strip() for symbol, names in self.assets.items() for name in (symbol, *names, self.market)):

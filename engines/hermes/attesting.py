@@ -38,7 +38,8 @@ class Parameters:
     lots: int
     fee: float
     closes: tuple[float, ...] = ()
-    """With none, the volatility is the one implied at the money."""
+    stated_volatility: float | None = None
+    """With neither this nor closes, it is the one implied at the money."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +49,7 @@ class Distribution:
     family: Literal["lognormal"] = "lognormal"
     forward: float
     volatility: float
-    source: Literal["realised", "implied"]
+    source: Literal["stated", "realised", "implied"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,16 +110,14 @@ def compute(surface: Surface, parameters: Parameters) -> Receipt:
     )
     if plan.friction.cost is None or smile is None:
         raise Unbuildable(f"Its friction is not known: {plan.friction.reason}.")
-    volatility = realised_volatility(parameters.closes) if parameters.closes else smile.at_the_money
+    distribution = _distribution(parameters, payoff.first.forward, smile.at_the_money)
     friction = plan.friction.cost + parameters.fee * sum(abs(leg.quantity) for leg in legs)
-    profits, weights = payoff.outcomes(volatility)
+    profits, weights = payoff.outcomes(distribution.volatility)
     profits = plan.multiplier * profits - friction
     mean = float(np.average(profits, weights=weights))
     return Receipt(
         parameters=parameters,
-        distribution=Distribution(
-            forward=payoff.first.forward, volatility=volatility, source="realised" if parameters.closes else "implied"
-        ),
+        distribution=distribution,
         plan=plan,
         figures=Figures(
             expected_value=lots * mean,
@@ -134,7 +133,15 @@ def compute(surface: Surface, parameters: Parameters) -> Receipt:
     )
 
 
-def realised_volatility(closes: Sequence[float]) -> float:
+def _distribution(parameters: Parameters, forward: float, implied: float) -> Distribution:
+    if parameters.stated_volatility:
+        return Distribution(forward=forward, volatility=parameters.stated_volatility, source="stated")
+    if parameters.closes:
+        return Distribution(forward=forward, volatility=_realised(parameters.closes), source="realised")
+    return Distribution(forward=forward, volatility=implied, source="implied")
+
+
+def _realised(closes: Sequence[float]) -> float:
     """From the mean variance of the last month, quarter and year."""
     returns = np.diff(np.log(closes))
     return math.sqrt(_DAYS_A_YEAR * np.mean([np.mean(returns[-span:] ** 2) for span in _SPANS]))

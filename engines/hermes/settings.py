@@ -8,6 +8,8 @@ from hmas.harness.durations import Duration
 
 _STRICT = {"extra": "forbid", "allow_inf_nan": False}
 
+LOWEST_VOLATILITY, HIGHEST_VOLATILITY = 0.01, 5
+
 OPTIONS, STRATEGIES = "hermes", "hermes:strategies"
 """Hermes' books in the paper ledger."""
 
@@ -50,8 +52,8 @@ class TradingPlan:
     """The expected value that a trade must exceed, as a share of its worst loss."""
     fee: float = 0.65
     """For each contract."""
-    volatility: Literal["realised", "implied"] | None = None
-    """None for realised where the prices are the underlying's own."""
+    volatility: Literal["realised", "implied"] | float | None = None
+    """A number is the owner's own forecast. None is realised where the prices are the underlying's, else implied."""
     expires_after: Duration = timedelta(hours=18)
     calm: Limits = field(default_factory=Limits)
     stressed: StressedLimits = field(default_factory=StressedLimits)
@@ -61,6 +63,8 @@ class TradingPlan:
             raise ValueError("capital and most_lots must be above 0")
         if not 0 < self.monthly_loss <= 1 or self.least_edge < 0 or self.fee < 0:
             raise ValueError("monthly_loss is a fraction such as 0.06, and least_edge and fee cannot be negative")
+        if isinstance(self.volatility, float) and not LOWEST_VOLATILITY <= self.volatility <= HIGHEST_VOLATILITY:
+            raise ValueError("volatility is realised, implied, or an annual fraction such as 0.18")
         if self.expires_after > timedelta(days=7):
             raise ValueError("expires_after must be at most 7d")
 

@@ -56,7 +56,9 @@ EQUAL_WINGS = ("iron_butterfly", "long_call_butterfly")
 
 def structure_named(text: str) -> str:
     """Its words may come in any order, and `long` and `spread` may be left out or added."""
-    if found := next((name for name in STRUCTURES if _words(name) == _words(text)), None):
+    found = next((name for name in STRUCTURES if _words(name) == _words(text)), None)
+    # A long put spread is no long put.
+    if found and (len(STRUCTURES[found]) > 1 or "spread" not in text.lower()):
         return found
     close = difflib.get_close_matches(text.lower()[:60], STRUCTURES, n=3)
     hint = f"Did you mean {' or '.join(close)}?" if close else f"There are: {', '.join(STRUCTURES)}."

@@ -102,7 +102,7 @@ def catalogue(
             store.append_all(_records(store, some, readings, vectors, settings.embedder))
             unlinked += sum(not each.links for each in readings)
         progress("Finding the events")
-        woven = weave(store, settings.horizon)
+        woven = weave(store, settings)
         reviews = confirm(project, store, router if options.model else None, items=woven.items, progress=progress)
         if woven.items:
             record_vector(View.of(project, store))

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmas.engines.events.digest.embedding import same_story
 from hmas.engines.events.digest.reading import Link
 
 REMEMBERED = timedelta(days=30)
@@ -76,7 +75,8 @@ class Kinship(NamedTuple):
 
 
 class Memory:
-    def __init__(self) -> None:
+    def __init__(self, same_story: float) -> None:
+        self._same_story = same_story
         self._count = 0
         self._reports = deque[Report]()
         self._by_mark: dict[object, Report] = {}
@@ -107,8 +107,8 @@ class Memory:
         nearest, likeness = self._nearest(report)
         original = marked[0] if marked else nearest if nearest and _is_copy(report, nearest) else None
         if original and _agree(report, original):
-            nearest, likeness = original, max(likeness, float(bool(marked)), same_story(report.embedder))
-        is_told = nearest is not None and likeness >= same_story(report.embedder)
+            nearest, likeness = original, max(likeness, float(bool(marked)), self._same_story)
+        is_told = nearest is not None and likeness >= self._same_story
         is_going_on = is_told and nearest and nearest.began and report.known - nearest.began <= _ONE_EVENT
         return Kinship(
             nearest if is_going_on else None,

@@ -16,6 +16,7 @@ import numpy as np
 from hmas.engines.events.catalogue.memory import MOST_REMEMBERED, REMEMBERED, Memory, Report
 from hmas.engines.events.digest.embedding import vector_in, wording_of
 from hmas.engines.events.digest.reading import Link
+from hmas.engines.events.settings import EventSettings
 from hmas.harness.store.chain import timestamp
 from hmas.harness.store.store import Record, Store
 
@@ -44,10 +45,10 @@ class Woven:
     """Those with a new impact."""
 
 
-def weave(store: Store, horizon: int) -> Woven:
+def weave(store: Store, settings: EventSettings) -> Woven:
     """All or nothing, so that a run which is stopped leaves its items to the next."""
     first, last = store.rows(_UNWOVEN)[0]
-    woven, records, memory, events = Woven(), list[Record](), Memory(), dict[int, Report]()
+    woven, records, memory, events = Woven(), list[Record](), Memory(settings.same_story), dict[int, Report]()
     if first is None:
         return woven
     # Twice as far back as is remembered: a remembered report's event began before it.
@@ -63,7 +64,7 @@ def weave(store: Store, horizon: int) -> Woven:
             _join(report, events.get(report.event))
             report.covered.update(report.links)
         elif (rows := list(_worked_out(report, memory))) != stored:
-            records += _records(report, version + 1, rows, horizon)
+            records += _records(report, version + 1, rows, settings.horizon)
             last_change = max(last_change, report.known)
             woven.revised += bool(stored)
             woven.events += (report.event == report.item) - bool(stored and stored[0]["event"] == report.item)

@@ -30,11 +30,6 @@ def wording_of(title: str) -> frozenset[str]:
     return frozenset(words_of(_DRESSING.sub(" ", title[:500]))) - _FILLERS
 
 
-def same_story(embedder: str) -> float:
-    """The similarity from which two texts are taken to tell of one thing."""
-    return 0.6 if embedder == HASHED else 0.8
-
-
 def embedded(titles: Sequence[str], embedder: str, root: Path) -> list[str]:
     if embedder == HASHED:
         vectors = np.array([_hashed(title) for title in titles])

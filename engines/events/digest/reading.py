@@ -19,7 +19,7 @@ from hmas.harness.text import shortened
 SEAT = "reader"
 LEXICON, SOURCE = "lexicon", "source"
 
-_SENTENCE_END = re.compile(r"(?<=[^\sA-Z][.!?])\s+|\s*[;\n]\s*|:\s+|,\s+(?=[A-Z]{3}/?[A-Z]{3}\b)")
+_SENTENCE_END = re.compile(r"(?<=[^\sA-Z][.!?])\s+|\s*[;\n]\s*|:\s+(?![A-Z.-]{1,7}\))|,\s+(?=[A-Z]{3}/?[A-Z]{3}\b)")
 _IN_THE_TITLE, _BY_ITS_TOPIC, _IN_THE_TEXT = 1.0, 0.7, 0.4
 _TEXT_WEIGHT = 0.5
 _MOST_ASSETS, _MOST_QUESTIONS = 20, 3

@@ -8,6 +8,7 @@ import click
 
 from hmas.engines.hermes.cli import wording
 from hmas.engines.hermes.cli.options import FILE, ID, working
+from hmas.engines.hermes.settings import HIGHEST_VOLATILITY, LOWEST_VOLATILITY
 from hmas.harness.cli.output import format_options, print_json, say
 from hmas.harness.errors import Exit, InputError
 from hmas.harness.text import plural
@@ -15,6 +16,12 @@ from hmas.harness.text import plural
 if TYPE_CHECKING:
     from hmas.engines.hermes.proposals import Filed
     from hmas.engines.hermes.workplace import Hermes
+
+
+def _volatility(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not LOWEST_VOLATILITY <= value <= HIGHEST_VOLATILITY:
+        raise click.BadParameter("give an annual fraction, such as 0.18.")
+    return value
 
 
 @click.command(epilog="Example: hmas hermes run SPX --prices spx.csv --news inbox/")
@@ -25,6 +32,9 @@ if TYPE_CHECKING:
     "--market", type=FILE, metavar="FILE", help="Many assets' prices, for a regime with breadth and correlation."
 )
 @click.option("--news", multiple=True, metavar="FILE|FOLDER|URL", help="Ingest this first. Repeatable.")
+@click.option(
+    "--volatility", type=float, callback=_volatility, metavar="0.18", help="Your own forecast, for the expected value."
+)
 @click.option("--replay", is_flag=True, help="Run as of the time of old quotes.")
 @click.option(
     "--ideator", metavar="SEAT|AGENT", help="Who picks the playbooks. By default the seat `ideator`, or rules."

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 from hmas.harness.cli.columns import print_columns
 from hmas.harness.cli.output import quote, say
@@ -44,8 +46,8 @@ def print_journal(entries: Sequence[Entry]) -> None:
     heading = ("ID", "PLAYBOOK", "ON", "LOTS", "ENTERED", "IV", "COST", "EXITED", "DAYS", "PROFIT", "FILLS")
     rows = [
         (
-            *(each.proposal, each.playbook, each.underlying, f"{each.lots:g}", each.entered[:10]),
-            *(f"{each.volatility_at_entry:.1%}", f"{each.entry_cost:,.2f}", each.exited and each.exited[:10]),
+            *(each.proposal, each.playbook, each.underlying, f"{each.lots:g}", _day(each.entered)),
+            *(f"{each.volatility_at_entry:.1%}", f"{each.entry_cost:,.2f}", each.exited and _day(each.exited)),
             *(
                 None if each.days_held is None else f"{each.days_held:.0f}",
                 None if each.profit is None else f"{each.profit:+,.2f}",
@@ -63,3 +65,7 @@ def print_feedback(assessments: Sequence[Assessment]) -> None:
         for each in assessments
     ]
     print_columns(("PLAYBOOK", "TRADES", "PROFIT", "EXPECTED", "VERDICT"), rows, right={1, 2, 3})
+
+
+def _day(stamp: str) -> str:
+    return f"{datetime.fromisoformat(stamp).astimezone(ZoneInfo('America/New_York')):%Y-%m-%d}"

@@ -22,6 +22,7 @@ class Brief:
     prices: Path | None = None
     column: str | None = None
     market: Path | None = None
+    volatility: float | None = None
     ideator: str | None = None
     drafter: str | None = None
 

@@ -47,6 +47,7 @@ class RunOptions:
     market: Path | None = None
     news: Sequence[str] = ()
     replay: bool = False
+    volatility: float | None = None
     ideator: str | None = None
     drafter: str | None = None
     model: bool = True
@@ -122,6 +123,7 @@ def _begin(hermes: Hermes, options: RunOptions) -> Run:
         is_replay=options.replay,
         prices=options.prices and options.prices.resolve(),
         column=options.column,
+        volatility=options.volatility,
         market=options.market and options.market.resolve(),
         ideator=_holder(router, "ideator", options.ideator) if options.model else None,
         drafter=_holder(router, "drafter", options.drafter) if options.model else None,

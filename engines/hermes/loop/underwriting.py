@@ -25,9 +25,17 @@ Say in one or two plain sentences when it gains and when it loses. Write no numb
 
 def ev_attest(run: Run) -> Candidates:
     exposure = _exposure(run)
-    return _sifted(
+    step = _sifted(
         [_attested(run, playbook, exposure) for playbook in run.output("ideate", Ideas).playbooks], "attested"
     )
+    if not (taken := next((each.receipt.distribution for each in step.candidates if each.receipt), None)):
+        return step
+    is_hopeless = taken.source == "implied" and step.status is not GateStatus.PASS
+    notes = (
+        *step.notes,
+        *["At the market's own volatility, little can pay its friction. --volatility states yours."] * is_hopeless,
+    )
+    return replace(step, summary=f"{step.summary}, at the {taken.source} volatility", notes=notes)
 
 
 def risk_check(run: Run) -> Candidates:
@@ -86,8 +94,9 @@ def _exposure(run: Run) -> Exposure:
 
 
 def _attested(run: Run, playbook: Playbook, exposure: Exposure) -> Candidate:
-    hermes, brief, wanted = run.hermes, run.brief, run.hermes.plan.volatility
-    closes = () if wanted == "implied" else run.output("regime", Regime).closes
+    hermes, brief, wanted = run.hermes, run.brief, run.brief.volatility or run.hermes.plan.volatility
+    stated = wanted if isinstance(wanted, float) else None
+    closes = () if stated or wanted == "implied" else run.output("regime", Regime).closes
     receipt = None
     if (surface := hermes.surface(brief.underlying, brief.chain)) is None:
         result = GateResult.undecided("the run's quotes are no longer on the desk")
@@ -103,6 +112,7 @@ def _attested(run: Run, playbook: Playbook, exposure: Exposure) -> Candidate:
             lots=1,
             fee=hermes.plan.fee,
             closes=closes,
+            stated_volatility=stated,
         )
         try:
             receipt = compute(surface, replace(one, lots=lots_that_fit(exposure, compute(surface, one))))

@@ -125,7 +125,14 @@ def test_a_drafter_who_invents_a_number_ends_the_run(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "reply", ["Buy!", '{"structure": "ratio_spread"}', '{"structure": "strangle", "days": NaN}', (400, {}, {})]
+    "reply",
+    [
+        "Buy!",
+        '{"structure": "ratio_spread"}',
+        '{"structure": "long put spread"}',
+        '{"structure": "strangle", "days": NaN}',
+        (400, {}, {}),
+    ],
 )
 def test_without_a_usable_idea_the_rules_choose_and_say_so(tmp_path, reply):
     with ChatServer(reply) as server:
@@ -200,6 +207,12 @@ def test_no_gate_passes_a_figure_that_is_missing(absent, tmp_path):
         assert run_gate(gate, replace(gate.planted(tmp_path), **figures)).status != "pass"
 
 
+def test_the_distribution_is_the_owners_to_state(floor):
+    floor.history(last=4000)
+    assert "--volatility states yours" in floor.run().stages["attest"].notes[-1]
+    assert floor.filed(floor.run(volatility=0.2).proposal).proposal.receipt.distribution.volatility == 0.2
+
+
 def test_old_quotes_need_a_replay(floor):
     floor.now += timedelta(days=3)
     with pytest.raises(InputError, match="--replay"):
@@ -247,7 +260,9 @@ def test_the_journal_follows_the_fills_to_the_expiry(floor):
     (entry,) = journal(floor)
     assert entry.profit == pytest.approx(profits_at(floor.filed().proposal, np.array(91.5)))
     assert (round(entry.days_held), entry.volatility_at_entry) == (30, pytest.approx(0.25, abs=0.005))
-    assert floor.rows("SELECT id FROM paper_fills") == [(id,) for id in entry.entry_fills + entry.exit_fills]
+    assert floor.rows("SELECT id FROM paper_fills ORDER BY id") == [
+        (id,) for id in entry.entry_fills + entry.exit_fills
+    ]
 
 
 def test_a_close_needs_its_own_approval_and_works_once(floor):
@@ -312,6 +327,6 @@ def test_from_the_command_line(project, tmp_path, monkeypatch):
 
 @pytest.mark.models
 def test_a_real_small_model_ideates(floor):
-    floor.rules["agents"] = {"small": {"kind": "hf", "model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 60}}
+    floor.rules["agents"] = {"small": {"kind": "hf", "model": "HuggingFaceTB/SmolLM2-360M-Instruct", "max_tokens": 60}}
     report = floor.run(ideator="small")
-    assert (report.stages["ideate"].author, report.stage) == ("small", "approval")
+    assert (report.stages["ideate"].author, report.stages["attest"].candidates[0].receipt is None) == ("small", False)
