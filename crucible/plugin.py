@@ -33,3 +33,9 @@ def register_health_facts(register: Any) -> None:
 @hookimpl
 def register_migrations(register: Any) -> None:
     register("crucible", "hmas.crucible.schema:MIGRATIONS", help="Bake-offs, their attempts and decisions, and drills.")
+
+
+@hookimpl
+def register_pages(register: Any) -> None:
+    register("bakeoffs", "hmas.crucible.dashboard:bakeoffs", help="Bake-offs")
+    register("drills", "hmas.crucible.dashboard:drills", help="Drills")

@@ -1,9 +1,15 @@
 """Libraries that only some installations have."""
 
+import contextlib
 import importlib
+import sys
+from collections.abc import Iterator
 from types import ModuleType
 
 from hmas.harness.errors import HmasError
+
+is_own_process = False
+"""Set by the `hmas` command."""
 
 
 class MissingExtraError(HmasError):
@@ -24,3 +30,21 @@ def missing_extra(error: ImportError, *, extra: str, needed_by: str, distributio
         "In your clone of HMAS, run: pip install '." if distribution == "hmas" else f"Run: pip install '{distribution}"
     )
     return MissingExtraError(f"{needed_by} needs the `{extra}` extra ({error}). {advice}[{extra}]'")
+
+
+@contextlib.contextmanager
+def hidden(*modules: str) -> Iterator[None]:
+    """From a library that imports them only if it can. Never in a user's own program, which may count on that."""
+    import threading
+
+    absent = (
+        [name for name in modules if name not in sys.modules]
+        if is_own_process and threading.active_count() == 1
+        else []
+    )
+    sys.modules.update(dict.fromkeys(absent))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in absent:
+            del sys.modules[name]

@@ -113,6 +113,11 @@ def register_tools(register: Register) -> None:
 
 
 @hookspec
+def register_pages(register: Register) -> None:
+    """Add a `Page` to `hmas dashboard`. The help is its title."""
+
+
+@hookspec
 def register_setup_steps(register: Register) -> None:
     """Add a `SetupStep` to `hmas init`: options, and files to write or text to print."""
 

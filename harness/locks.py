@@ -40,3 +40,12 @@ def alone(lock: Path, *, what: str) -> Iterator[None]:
         except TimeoutError:
             raise BusyError(f"Another process is at work on {what}. Try again after it.") from None
         yield
+
+
+def is_held(lock: Path) -> bool:
+    try:
+        with lock.open() as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

@@ -86,7 +86,7 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listing(items: Iterable[str], *, most: int = 5) -> str:

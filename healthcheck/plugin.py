@@ -8,6 +8,7 @@ hookimpl = pluggy.HookimplMarker("hmas")
 
 _COMMANDS = {
     "beat": "Record that a component is alive.",
+    "dashboard": "Show the store in a browser.",
     "errors": "List the recorded errors by cause.",
     "fleet": "Show when each component, signal and gate was last heard from.",
     "health": "Print what is broken or missing.",
@@ -91,3 +92,10 @@ def register_tools(register: Any) -> None:
 @hookimpl
 def register_migrations(register: Any) -> None:
     register("healthcheck", "hmas.healthcheck.schema:MIGRATIONS", help="What gates made of their planted inputs.")
+
+
+@hookimpl
+def register_pages(register: Any) -> None:
+    register("health", "hmas.healthcheck.dashboard.health:page", help="Health")
+    register("records", "hmas.healthcheck.dashboard.records:records", help="Records")
+    register("record", "hmas.healthcheck.dashboard.records:record", help="Record")

@@ -67,3 +67,8 @@ def register_setup_steps(register: Any) -> None:
 @hookimpl
 def register_migrations(register: Any) -> None:
     register("invariants", "hmas.invariants.schema:MIGRATIONS", help="Invariants' versions, results and proofs.")
+
+
+@hookimpl
+def register_pages(register: Any) -> None:
+    register("invariants", "hmas.invariants.dashboard:page", help="Invariants")

@@ -8,7 +8,8 @@ from hmas.harness.text import listing, plural
 UNSCORED = """
     FROM event_impacts m WHERE m.id > ? AND matures <= ?
     AND version = (SELECT max(version) FROM event_reports WHERE item = m.item)
-    AND NOT EXISTS (SELECT 1 FROM event_scores s WHERE s.item = m.item AND s.asset = m.asset)"""
+    AND NOT EXISTS (
+        SELECT 1 FROM event_scores s WHERE s.item = m.item AND s.asset = m.asset AND s.direction = m.direction)"""
 
 _COUNTED = 10_000
 

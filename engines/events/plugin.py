@@ -41,3 +41,8 @@ def register_health_facts(register: Any) -> None:
 @hookimpl
 def register_migrations(register: Any) -> None:
     register("events", "hmas.engines.events.schema:MIGRATIONS", help="The catalogue of events, and its scores.")
+
+
+@hookimpl
+def register_pages(register: Any) -> None:
+    register("events", "hmas.engines.events.dashboard:page", help="Events")

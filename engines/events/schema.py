@@ -30,7 +30,7 @@ MIGRATIONS: list[Migration] = [
     chained_table(
         "event_impacts",
         {"item": int, "version": int, "asset": str, **_NUMBERS}
-        | {"stance": str, "direction": int, "horizon": int, "matures": str},
+        | {"stance": str, "direction": int, "horizon": int, "matures": str, "corroborates": int},
         indexed=["asset"],
     ),
     added_index("event_impacts", "item", "version"),

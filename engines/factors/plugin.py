@@ -20,3 +20,8 @@ def register_components(register: Any) -> None:
 @hookimpl
 def register_migrations(register: Any) -> None:
     register("factors", "hmas.engines.factors.schema:MIGRATIONS", help="Campaigns, their trials and their hold-outs.")
+
+
+@hookimpl
+def register_pages(register: Any) -> None:
+    register("campaigns", "hmas.engines.factors.dashboard:page", help="Campaigns")

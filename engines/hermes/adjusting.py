@@ -3,13 +3,13 @@
 from datetime import datetime
 
 from hmas.engines.hermes.execution.model import OrderLeg
-from hmas.engines.hermes.positions import THE_END, Position, holdings, positions
-from hmas.engines.hermes.proposals import Filed, Proposal, file_proposal, filed
+from hmas.engines.hermes.positions import THE_END, holdings, position_of
+from hmas.engines.hermes.proposals import Filed, Proposal, expiry_of, file_proposal, filed
 from hmas.engines.hermes.risk.exposure import released_weights
 from hmas.engines.hermes.settings import STRATEGIES
 from hmas.engines.hermes.workplace import Hermes, Refused
 from hmas.engines.market.ledger.book import STALE_AFTER, Book
-from hmas.harness.errors import InputError
+from hmas.harness.durations import span
 from hmas.harness.store.chain import timestamp
 
 _TOLERANCE = 0.005
@@ -18,32 +18,35 @@ _DUST = 0.001
 """Of a strategy's capital. A smaller change is not worth an order."""
 
 
-def position_of(hermes: Hermes, id: int) -> Position:
-    if found := next((each for each in positions(hermes)[0] if each.filed.id == id), None):
-        return found
-    raise InputError(f"Proposal {id} has no open position. `hmas hermes journal` lists them.")
-
-
 def propose_close(hermes: Hermes, id: int) -> Filed:
+    """Of what is held, whatever was ordered. An option that nobody bids for is given away."""
     position = position_of(hermes, id)
-    plan, opening = position.receipt.plan, position.filed.proposal
-    chain = next(hermes.desk.shelf.chains(plan.underlying), None)
-    if chain and chain.as_of >= position.settles:
+    plan, is_replay = position.receipt.plan, position.filed.proposal.is_replay
+    if not (chain := next(hermes.desk.shelf.chains(plan.underlying), None)):
+        raise Refused(f"No chain of {plan.underlying} is loaded. Run `hmas desk chain FILE`.")
+    if (chain.as_of if is_replay else hermes.now) >= position.settles:
         raise Refused(f"It has expired. Run `hmas hermes settle {id} --price PRICE`.")
-    quotes, legs = {quote.symbol: quote for quote in chain.quotes} if chain else {}, []
-    for leg in plan.legs:
-        quote = quotes.get(leg.symbol)
-        if not chain or not quote or quote.bid is None or not quote.ask:
-            raise Refused(f"The newest chain of {plan.underlying} has no quote for {leg.symbol}. Load one that has.")
-        legs.append(OrderLeg(leg.symbol, -leg.quantity, quote.bid if leg.quantity > 0 else quote.ask, plan.multiplier))
+    if (expires := expiry_of(hermes, chain.as_of, is_replay=is_replay)) <= hermes.now:
+        raise Refused(f"The quotes of {plan.underlying} are {span(hermes.now - chain.as_of)} old. Load a fresh chain.")
+    quotes, lots, legs = (
+        {quote.symbol: quote for quote in chain.quotes},
+        round(position.lots) if position.is_whole else 1,
+        [],
+    )
+    for symbol, quantity in position.held.items():
+        if not (quote := quotes.get(symbol)) or (quantity < 0 and not quote.ask):
+            raise Refused(f"The newest chain of {plan.underlying} has no quote for {symbol}. Load one that has.")
+        legs.append(
+            OrderLeg(symbol, -quantity / lots, (quote.bid if quantity > 0 else quote.ask) or 0.0, plan.multiplier)
+        )
     proposal = Proposal(
         kind="close",
         subject=plan.underlying,
-        as_of=chain.as_of if chain else plan.as_of,
-        is_replay=opening.is_replay,
-        expires=hermes.now + hermes.plan.expires_after,
+        as_of=chain.as_of,
+        is_replay=is_replay,
+        expires=expires,
         legs=tuple(legs),
-        lots=round(position.lots),
+        lots=lots,
         closes=id,
         held=position.held,
     )
@@ -95,7 +98,7 @@ def _filed_once(hermes: Hermes, proposal: Proposal) -> Filed:
     """Asking twice gives the one that is still open."""
     open_ones = """
         SELECT id FROM proposals p WHERE subject = ? AND expires > ? AND hash NOT IN (SELECT key FROM orders)
-        AND NOT EXISTS (SELECT 1 FROM proposal_decisions WHERE proposal = p.id AND decision = 'reject')"""
+        AND NOT EXISTS (SELECT 1 FROM proposal_decisions WHERE proposal = p.id AND decision != 'approve')"""
     same = ("kind", "as_of", "legs", "lots", "closes", "held")
     for (id,) in hermes.store.rows(open_ones, [proposal.subject, timestamp(hermes.now)]):
         if all(

@@ -12,7 +12,7 @@ from hmas.harness.approval.signers import Signer
 from hmas.harness.errors import InputError
 from hmas.harness.text import shortened
 
-Status = Literal["waiting", "approved", "rejected", "expired"]
+Status = Literal["waiting", "approved", "rejected", "withdrawn", "expired"]
 
 _LONGEST_REASON = 500
 
@@ -27,6 +27,8 @@ def decision_on(hermes: Hermes, filed: Filed) -> Decision:
     """An approval counts only with a listed signer's signature. A rejection counts whoever wrote it."""
     rows = hermes.store.rows("SELECT * FROM proposal_decisions WHERE proposal = ? ORDER BY id", [filed.id])
     for row in (each for each in rows if each["decision"] != "approve"):
+        if row["decision"] == "withdraw":
+            return Decision("withdrawn", "it was withdrawn")
         return Decision("rejected", f"{row['signer']} rejected it: {row['summary']}")
     end = f"{filed.proposal.expires.astimezone(UTC):%Y-%m-%d %H:%M}Z"
     if hermes.now >= filed.proposal.expires:
@@ -49,15 +51,22 @@ def approve(hermes: Hermes, filed: Filed, signer: Signer) -> Approval:
 
 
 def reject(hermes: Hermes, filed: Filed, reason: str, signer: Signer) -> Approval:
-    """It also takes back an approval that has not been used."""
+    """It also takes back an approval whose order the venue has not acknowledged."""
     if not reason.strip():
         raise InputError("Give a --reason: the next ideas are chosen with it.")
-    _check_unused(hermes, filed)
+    if hermes.store.rows("SELECT 1 FROM order_reports WHERE key = ?", [filed.hash]):
+        _check_unused(hermes, filed)
     if (decision := decision_on(hermes, filed)).status == "rejected":
         raise Refused(f"Proposal {filed.id} is closed: {decision.words}")
     return _record(
         hermes, filed, "reject", shortened(hermes.project.router().redactor.text(reason), _LONGEST_REASON), signer
     )
+
+
+def withdraw(hermes: Hermes, filed: Filed) -> None:
+    """It needs no signature, since it can only stop a trade."""
+    if not is_used(hermes, filed) and decision_on(hermes, filed).status in ("waiting", "approved"):
+        hermes.store.append("proposal_decisions", {"proposal": filed.id, "decision": "withdraw"})
 
 
 def is_used(hermes: Hermes, filed: Filed) -> bool:

@@ -23,6 +23,12 @@ COMPUTATION = "hmas.hermes.expected-value/1"
 HISTORY = 253
 """Closes, for the realised volatility."""
 
+_OTHER_NAMES = {
+    **dict.fromkeys(("worst_loss", "maximum_loss", "worst_case", "lose_at_most"), "max_loss"),
+    **dict.fromkeys(("best_profit", "maximum_profit", "best_case"), "max_profit"),
+    **dict.fromkeys(("expected_profit", "ev"), "expected_value"),
+    "chance_of_profit": "probability_of_profit",
+}
 _SPANS = (21, 63, 252)
 _DAYS_A_YEAR = 252
 
@@ -83,6 +89,7 @@ class Receipt:
         """All that a proposal may say in figures."""
         plan, figures = self.plan, vars(self.figures) | {"days": round(self.figures.days)}
         named = {name: "none" if value is None else value for name, value in figures.items()}
+        named |= {other: named[name] for other, name in _OTHER_NAMES.items()}
         numbers = (*(leg.terms.strike for leg in plan.legs if leg.terms), *plan.breakevens, abs(self.figures.cost))
         return {
             **named,

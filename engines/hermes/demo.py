@@ -10,9 +10,8 @@ from hmas.engines.desk.chains.contracts import NEW_YORK
 from hmas.engines.desk.demo import made_up_chain
 from hmas.engines.desk.operations.research import chain
 from hmas.engines.desk.requests import ChainRequest
-from hmas.engines.hermes.adjusting import position_of
 from hmas.engines.hermes.approval import approve
-from hmas.engines.hermes.execution.executor import settle
+from hmas.engines.hermes.execution.settling import settle
 from hmas.engines.hermes.feedback import Assessment, record_outcomes
 from hmas.engines.hermes.journal import Entry, write_journal
 from hmas.engines.hermes.loop.running import RunOptions, RunReport, run_loop
@@ -65,7 +64,7 @@ def run_demo(progress: Callable[[str], None]) -> Demo:
             proposal = filed(hermes.store, before.proposal or 0)
             approve(hermes, proposal, find_signer(hermes.signers, folder / "key"))
             after = run_loop(hermes, options)
-            settle(hermes, position_of(hermes, proposal.id), round(closes[str(_EXPIRY)], 2), hermes.now)
+            settle(hermes, proposal.id, round(closes[str(_EXPIRY)], 2), hermes.now)
             return Demo(
                 before=before,
                 proposal=proposal,

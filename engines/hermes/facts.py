@@ -9,7 +9,7 @@ from hmas.harness.monitoring.facts import Checkup, Fact, FactSource, Severity
 _REMEMBERED = timedelta(days=7)
 _APPROVED = """
     SELECT p.id, subject, d.at FROM proposals p JOIN proposal_decisions d ON d.proposal = p.id AND decision = 'approve'
-    WHERE NOT EXISTS (SELECT 1 FROM proposal_decisions WHERE proposal = p.id AND decision = 'reject')
+    WHERE NOT EXISTS (SELECT 1 FROM proposal_decisions WHERE proposal = p.id AND decision != 'approve')
     AND NOT EXISTS (SELECT 1 FROM paper_entries e WHERE e.book = p.book AND e.key > p.hash AND e.key < p.hash || '~')
     AND p.id > (SELECT coalesce(max(id), 0) - 200 FROM proposals)"""
 _TRADED = "SELECT 1 FROM paper_entries WHERE book = ? AND tag = ? LIMIT 1"

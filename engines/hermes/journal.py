@@ -15,7 +15,7 @@ from hmas.engines.market.ledger.book import Book
 from hmas.engines.market.ledger.model import Fill
 from hmas.harness.store.store import Record, Store
 
-_LATEST = "SELECT max(id), entry FROM journal_entries GROUP BY proposal ORDER BY proposal"
+_LATEST = "SELECT max(id), entry, event FROM journal_entries GROUP BY proposal ORDER BY proposal"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,22 +42,24 @@ class Entry:
 
 def entries(store: Store) -> dict[int, Entry]:
     """The latest of each trade, by its row."""
-    return {id: adapter(Entry).validate_json(text) for id, text in store.rows(_LATEST)}
+    return {id: adapter(Entry).validate_json(text) for id, text, event in store.rows(_LATEST) if event != "void"}
 
 
 def write_journal(hermes: Hermes) -> list[Entry]:
     """Only what is new. A correction of the ledger makes a new entry."""
     written = {each.proposal: each for each in entries(hermes.store).values()}
-    new = [each for each in _from_the_ledger(hermes) if written.get(each.proposal) != each]
-    hermes.store.append_all(map(_record, new))
+    standing = {each.proposal: each for each in _from_the_ledger(hermes)}
+    new = [each for id, each in standing.items() if written.get(id) != each]
+    voids = (_record(each, "void") for id, each in written.items() if id not in standing)
+    hermes.store.append_all([*(_record(each, "exit" if each.exited else "entry") for each in new), *voids])
     return new
 
 
-def _record(entry: Entry) -> Record:
-    event, text = "exit" if entry.exited else "entry", adapter(Entry).dump_json(entry).decode()
+def _record(entry: Entry, event: str) -> Record:
+    text, profit = adapter(Entry).dump_json(entry).decode(), entry.profit if event == "exit" else None
     return (
         "journal_entries",
-        {"proposal": entry.proposal, "playbook": entry.playbook, "event": event, "profit": entry.profit, "entry": text},
+        {"proposal": entry.proposal, "playbook": entry.playbook, "event": event, "profit": profit, "entry": text},
         {},
     )
 
@@ -78,8 +80,9 @@ def _entry(opening: Filed, fills: Sequence[Fill], *, is_open: bool) -> Iterator[
     )
     if not bought or not (receipt := opening.proposal.receipt):
         return
-    first = receipt.plan.legs[0]
-    lots = sum(each.quantity for each in bought if each.symbol == first.symbol) / first.quantity
+    lots = max(
+        sum(each.quantity for each in bought if each.symbol == leg.symbol) / leg.quantity for leg in receipt.plan.legs
+    )
     held = datetime.fromisoformat(fills[-1].time) - datetime.fromisoformat(bought[0].time)
     yield Entry(
         proposal=opening.id,

@@ -12,6 +12,7 @@ _GATES = {
     "monthly-loss": ("monthly_loss", "No new trade in a month that has lost its limit."),
     "trade-duration": ("duration", "The days to expiry."),
     "trade-book": ("book", "The book is as the proposal takes it to be."),
+    "fresh-quotes": ("quotes", "The market is still the one that was attested."),
     "released-capital": ("released", "A strategy gets no more than a person has released."),
 }
 
@@ -45,3 +46,8 @@ def register_health_facts(register: Any) -> None:
 @hookimpl
 def register_migrations(register: Any) -> None:
     register("hermes", "hmas.engines.hermes.schema:MIGRATIONS", help="Runs, proposals, decisions and the journal.")
+
+
+@hookimpl
+def register_pages(register: Any) -> None:
+    register("trades", "hmas.engines.hermes.dashboard:page", help="Trades")

@@ -59,6 +59,9 @@ class Proposal:
         for leg in self.legs:
             side = "Buy" if leg.quantity > 0 else "Sell"
             yield f"  {side} {abs(leg.quantity) * self.lots:,.10g} {leg.symbol} at {leg.limit:,.8g}"
+        if self.kind == "close":
+            paid = self.lots * sum(leg.quantity * leg.limit * leg.multiplier for leg in self.legs)
+            yield f"That {'costs' if paid > 0 else 'brings'} {abs(paid):,.2f}, before fees."
         if receipt:
             yield from _attested(receipt, self.regime)
         yield f"The quotes are of {self.as_of.astimezone(UTC):%Y-%m-%d %H:%M}Z{': this is a replay' * self.is_replay}."
@@ -74,6 +77,12 @@ class Filed:
     def tag(self) -> str:
         """Of its position in the ledger."""
         return self.proposal.subject if self.proposal.kind == "allocate" else str(self.proposal.closes or self.id)
+
+
+def expiry_of(hermes: Hermes, quoted: datetime, *, is_replay: bool) -> datetime:
+    """A proposal in options does not outlive its quotes."""
+    latest = hermes.now + hermes.plan.expires_after
+    return latest if is_replay else min(latest, quoted + hermes.desk.settings.max_quote_age)
 
 
 def file_proposal(hermes: Hermes, proposal: Proposal, *, run: int | None = None) -> Filed:

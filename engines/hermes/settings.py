@@ -10,6 +10,8 @@ _STRICT = {"extra": "forbid", "allow_inf_nan": False}
 
 LOWEST_VOLATILITY, HIGHEST_VOLATILITY = 0.01, 5
 
+LOCK = "hermes.lock"
+
 OPTIONS, STRATEGIES = "hermes", "hermes:strategies"
 """Hermes' books in the paper ledger."""
 

@@ -9,7 +9,7 @@ from typing import Self
 
 from hmas.engines.desk.analysis.surface import Surface
 from hmas.engines.desk.workplace import Desk
-from hmas.engines.hermes.settings import TradingPlan
+from hmas.engines.hermes.settings import LOCK, TradingPlan
 from hmas.engines.market.project import Project
 from hmas.harness.approval.signers import Signers, trusted_signers
 from hmas.harness.errors import Exit, HmasError
@@ -35,7 +35,7 @@ class Hermes:
     @contextlib.contextmanager
     def at_work(cls, project: Project, progress: Callable[[str], None] = lambda _: None) -> Iterator[Self]:
         """One at a time, so that what a gate has seen is still so when an order goes out."""
-        with project.store() as store, alone(project.store_folder / "hermes.lock", what="Hermes in this store"):
+        with project.store() as store, alone(project.store_folder / LOCK, what="Hermes in this store"):
             yield cls(project, store, progress)
 
     @classmethod

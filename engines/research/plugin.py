@@ -31,3 +31,8 @@ def register_health_facts(register: Any) -> None:
 @hookimpl
 def register_migrations(register: Any) -> None:
     register("research", "hmas.engines.research.schema:MIGRATIONS", help="Searches, the registry and forward tests.")
+
+
+@hookimpl
+def register_pages(register: Any) -> None:
+    register("strategies", "hmas.engines.research.dashboard:page", help="Strategies")

@@ -52,3 +52,8 @@ def register_config_sections(register: Any) -> None:
 @hookimpl
 def register_migrations(register: Any) -> None:
     register("agents", "hmas.harness.agents.schema:MIGRATIONS", help="Calls to models, charges, and changes of seat.")
+
+
+@hookimpl
+def register_pages(register: Any) -> None:
+    register("spend", "hmas.harness.agents.dashboard:page", help="Seats and spend")

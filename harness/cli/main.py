@@ -12,6 +12,7 @@ from typing import NoReturn
 
 import click
 
+from hmas.harness import extras
 from hmas.harness.errors import Exit, HmasError
 from hmas.harness.folders import user_folder
 from hmas.harness.plugins import registered
@@ -66,6 +67,7 @@ def main() -> None:
     # Start-up makes many objects and no garbage, and at the exit none is worth collecting.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    extras.is_own_process = True
     for ending in (signal.SIGTERM, signal.SIGHUP):
         # As an exception, a signal unwinds through the code that stops children and removes snapshots.
         if signal.getsignal(ending) != signal.SIG_IGN:

@@ -19,3 +19,8 @@ _GATES = (
 def register_gates(register: Any) -> None:
     for name, module, subject, help in _GATES:
         register(name, f"hmas.harness.ladder.{module}:gate", help=help, subject=subject)
+
+
+@hookimpl
+def register_pages(register: Any) -> None:
+    register("reports", "hmas.harness.ladder.dashboard:page", help="Reports")

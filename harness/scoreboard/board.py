@@ -15,8 +15,8 @@ from hmas.harness.store.store import Store
 Item = TypeVar("Item")
 Key = TypeVar("Key")
 
-_RECEIPTS = "SELECT id, author, task, confidence, verdict FROM verifications"
-_FORECASTS = "SELECT role, forecaster, model, subject, p FROM forecasts ORDER BY id"
+_RECEIPTS = "SELECT id, author, task, confidence, verdict FROM verifications WHERE id > ?"
+_FORECASTS = "SELECT role, forecaster, model, subject, p FROM forecasts WHERE id > ? ORDER BY id"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,12 +76,19 @@ class _Report:
     is_refuted: bool
 
 
-def read_board(store: Store) -> Board:
-    """Each list has those with the most outcomes first."""
+def read_board(store: Store, *, latest: int | None = None) -> Board:
+    """Of all reports and forecasts, or of the `latest` so many. Each list has those with the most outcomes first."""
+
+    def rows(sql: str, table: str) -> list[sqlite3.Row]:
+        return store.rows(sql, [(store.rows(f"SELECT max(id) FROM {table}")[0][0] or 0) - latest if latest else 0])
+
     with store.database.transaction(write=False):
-        known = results(store)
-        reports = _reports(store, known)
-        forecasts = _grouped(store.database.each(_FORECASTS), lambda row: row[:3])
+        receipts, said = rows(_RECEIPTS, "verifications"), rows(_FORECASTS, "forecasts")
+        subjects = (
+            [*(receipt_subject(row["id"]) for row in receipts), *(row["subject"] for row in said)] if latest else None
+        )
+        known = results(store, subjects)
+        reports, forecasts = _reports(receipts, known), _grouped(said, lambda row: row[:3])
         reviewers = [_reviewer(store, rows, known) for rows in forecasts.values()]
     agents = [_agent(name, own) for name, own in _grouped(reports, lambda report: report.author).items()]
     tasks = [_score(name, own) for name, own in _grouped(reports, lambda report: report.task).items()]
@@ -92,10 +99,10 @@ def read_board(store: Store) -> Board:
     )
 
 
-def _reports(store: Store, known: Mapping[str, Result]) -> list[_Report]:
+def _reports(receipts: Iterable[sqlite3.Row], known: Mapping[str, Result]) -> list[_Report]:
     return [
         _Report(author, known.get(receipt_subject(id)), task, confidence, verdict == "refuted")
-        for id, author, task, confidence, verdict in store.database.each(_RECEIPTS)
+        for id, author, task, confidence, verdict in receipts
     ]
 
 

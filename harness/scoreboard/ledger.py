@@ -1,5 +1,7 @@
 """What is known to have happened, out of all that was said of it."""
 
+import json
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hmas.harness.scoreboard.model import PERSON
@@ -11,11 +13,15 @@ class Result(NamedTuple):
     source: str
 
 
-def results(store: Store) -> dict[str, Result]:
+def results(store: Store, subjects: Sequence[str] | None = None) -> dict[str, Result]:
     """By subject. A person's latest word stands; without one, the latest that its source has not withdrawn."""
     words: dict[tuple[str, str], str] = {}
-    query = "SELECT subject, source, result FROM outcomes ORDER BY id"
-    for subject, source, result in store.database.each(query):
+    among, values = (
+        ("", []) if subjects is None else ("WHERE subject IN (SELECT value FROM json_each(?))", [json.dumps(subjects)])
+    )
+    for subject, source, result in store.database.each(
+        f"SELECT subject, source, result FROM outcomes {among} ORDER BY id", values
+    ):
         words.pop((subject, source), None)
         if result != "withdrawn":
             words[subject, source] = result

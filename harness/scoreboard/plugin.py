@@ -28,3 +28,8 @@ def register_health_facts(register: Any) -> None:
 @hookimpl
 def register_migrations(register: Any) -> None:
     register("scoreboard", "hmas.harness.scoreboard.schema:MIGRATIONS", help="Forecasts and outcomes.")
+
+
+@hookimpl
+def register_pages(register: Any) -> None:
+    register("scoreboard", "hmas.harness.scoreboard.dashboard:page", help="Scoreboard")

@@ -1,13 +1,12 @@
 """Who may ask. Without a token, only programs on this machine: a web page must not spend the user's money."""
 
 import hmac
-import ipaddress
 import os
-from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from hmas.harness.loopback import names_loopback
 from hmas.harness.serving.refusals import Refusal
 
 TOKEN_VARIABLE = "HMAS_SERVE_TOKEN"
@@ -32,9 +31,9 @@ def _without_token(headers: Headers, token: str) -> Refusal | None:
 
 
 def _from_a_page(headers: Headers, method: str) -> Refusal | None:
-    """A page can point a name of its own at loopback, and can post a form or plain text without asking leave."""
+    """A page can post a form or plain text without asking leave."""
     host = headers.get("host", "")
-    if not _names_loopback(host):
+    if not names_loopback(host):
         message = f"Ask for localhost or a loopback address, or start the server with {TOKEN_VARIABLE}."
         return Refusal(403, "foreign_host", message)
     if headers.get("origin", f"http://{host}") != f"http://{host}":
@@ -42,11 +41,3 @@ def _from_a_page(headers: Headers, method: str) -> Refusal | None:
     if method == "POST" and headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         return Refusal(415, "not_json", "Send the header Content-Type: application/json.")
     return None
-
-
-def _names_loopback(host: str) -> bool:
-    try:
-        name = urlsplit(f"//{host}").hostname or ""
-        return name == "localhost" or ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return False

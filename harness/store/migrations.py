@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from hmas.harness.errors import NewerStoreError, PluginError
+from hmas.harness.extras import hidden
 from hmas.harness.plugins import registered
 from hmas.harness.store.database import Database, quoted
 from hmas.harness.store.failures import explained
@@ -81,8 +82,9 @@ def is_up_to_date(database: Database) -> bool:
 
 def migrate(database: Database) -> None:
     """Apply all that is pending, or none of it. Under the write lock, no two processes apply the same step."""
-    # sqlite-utils imports pandas where that is installed.
-    import sqlite_utils
+    # sqlite-utils would import them where they are installed, which takes longer than all the rest.
+    with hidden("numpy", "pandas"):
+        import sqlite_utils
 
     db = sqlite_utils.Database(database.connection, execute_plugins=False)
     with explained(database.path), database.transaction(write=True):

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
-from dateutil import parser  # type: ignore[import-untyped]
+from dateutil import parser
 
 from hmas.engines.desk.chains.contracts import NEW_YORK
 from hmas.engines.desk.chains.headings import OF_A_CONTRACT, OF_THE_CHAIN

@@ -81,4 +81,4 @@ def broken_rules(summary: str, figures: dict[str, Any]) -> Iterator[str]:
     for regime in {"damping", "amplifying"} - {figures.get("regime")}:
         if regime in summary.lower():
             yield f"It says {regime}, which the regime is not."
-    yield from wrong_numbers(summary, figures)
+    yield from wrong_numbers(summary, figures, definitions=r"(?i)\b(1%|95%|25[- ]delta)")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from os import PathLike
 
 from hmas.engines.events.catalogue.stamping import Stamped, Stamper, as_a_revision, identity_of
@@ -85,6 +86,7 @@ def catalogue(
     fixed = FixedReader(settings, Lexicon.load(project.lexicon))
     model = _model_reader(router, options)
     stamper = Stamper(project, options, router.redactor, project.clock())
+    notes = [*notes, *_about_dates(batches, project)]
     stamped = [stamper.stamp(item, batch) for batch in batches for item in batch.items]
     with (
         project.store() as store,
@@ -129,6 +131,15 @@ def _model_reader(router: Router, options: IngestOptions) -> ModelReader | None:
     return ModelReader(router, options.reader or SEAT)
 
 
+def _about_dates(batches: Sequence[Batch], project: Project) -> Iterator[str]:
+    tomorrow = project.clock() + timedelta(days=2)
+    for batch in batches:
+        if undated := sum(item.happened is None for item in batch.items):
+            yield f"{batch.origin}: with no date, {plural(undated, 'item')} will count from now."
+        if ahead := sum(project.moment(item.happened) > tomorrow for item in batch.items if item.happened):
+            yield f"{batch.origin}: dated in the future, {plural(ahead, 'item')} will count from now."
+
+
 def _trouble(model: ModelReader | None) -> Iterator[str]:
     if model and model.outage:
         yield f"The reader failed, and the lexicon read the rest: {model.outage}"
@@ -142,12 +153,14 @@ def _has(store: Store, column: str, value: object) -> bool:
 
 def _new(store: Store, stamped: Sequence[Stamped]) -> list[Stamped]:
     """In the order of their knowledge, so that a run which is stopped has left no holes."""
-    distinct = {each.row["key"]: each for each in reversed(stamped)}
-    new = (
-        Stamped(each.item, as_a_revision(each.row)) if _has(store, "identity", each.row["identity"]) else each
-        for key, each in distinct.items()
-        if not _has(store, "key", key)
-    )
+    new, keys, first_known = list[Stamped](), set[object](), dict[object, str]()
+    for each in stamped:
+        key, identity, known = each.row["key"], each.row["identity"], str(each.row["known"])
+        if key not in keys and not _has(store, "key", key):
+            is_revised = known <= first_known.get(identity, "") or _has(store, "identity", identity)
+            new.append(Stamped(each.item, as_a_revision(each.row)) if is_revised else each)
+            keys.add(key)
+            first_known.setdefault(identity, known)
     return sorted(new, key=lambda each: [str(each.row[name]) for name in ("known", "happened", "key")])
 
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,8 @@ _COMPARED = 300
 """Of an asset's latest reports. With it, the cost of an item does not grow with the catalogue."""
 _COPY = 0.75
 """The share of their words that two headlines have in common."""
-_OPENING = 200
+_OPENING, _SENTENCE = 200, 60
+_WITH_NEW_FIGURES = 0.5
 _EXPECTED_FROM, _HALF_LIFE = 20, timedelta(days=7)
 _WIRE = re.compile(
     r"(?i:\((reuters|ap|afp|bloomberg|pti|dow jones)\)|(?:[-–—|:,]|according to) (reuters|bloomberg|afp|dow jones)\b"
@@ -47,8 +48,8 @@ class Report:
     began: datetime | None = None
     """When its event did."""
     voice: str = ""
-    covered: set[str] = field(default_factory=set)
-    """The assets that its event has an impact on, shared by all of the event's reports."""
+    impacts: list[dict[str, Any]] = field(default_factory=list)
+    """Those of its event so far, each with its `voice`. All of the event's reports share the list."""
     number: int = 0
 
     @property
@@ -57,9 +58,15 @@ class Report:
 
     @property
     def marks(self) -> list[object]:
-        """Two reports that share one are the same text."""
-        opening = self.text[:_OPENING] if len(self.text) >= _OPENING else None
-        return [mark for mark in (self.wording, self.url and self.url.partition("?utm")[0], opening) if mark]
+        """Two reports that share one have one origin. A sentence is known by its end, since datelines differ."""
+        ends = [
+            each[-_SENTENCE:].lower() for each in re.split(r"[.!?](?:\s+|$)", self.text)[:-1] if len(each) >= _SENTENCE
+        ]
+        return [mark for mark in (self.wording, self.url and self.url.partition("?utm")[0], *ends) if mark]
+
+    @property
+    def numbers(self) -> set[str]:
+        return {word for word in self.wording if word[0].isdecimal()}
 
     def sentiment_on(self, subject: str) -> float:
         return self.links[subject].sentiment if subject in self.links else self.sentiment
@@ -105,17 +112,22 @@ class Memory:
             each for mark in report.marks if (each := self._by_mark.get(mark)) and self._holds(each, report.known)
         ]
         nearest, likeness = self._nearest(report)
-        original = marked[0] if marked else nearest if nearest and _is_copy(report, nearest) else None
+        original = next((each for each in (*marked, nearest) if each and _is_copy(report, each)), None)
         if original and _agree(report, original):
-            nearest, likeness = original, max(likeness, float(bool(marked)), self._same_story)
-        is_told = nearest is not None and likeness >= self._same_story
-        is_going_on = is_told and nearest and nearest.began and report.known - nearest.began <= _ONE_EVENT
+            nearest, likeness = original, 1.0 if original.wording == report.wording else max(likeness, self._same_story)
+        # A shared address or sentence may be a paywall's. It joins voices, and no stories.
+        voice = original.voice if original else marked[0].voice if marked else own
+        if nearest is None or nearest.began is None or likeness < self._same_story:
+            return Kinship(None, voice, is_copy=False, novelty=round(1 - max(likeness, 0), 4), is_stale=False)
+        is_going_on, novelty = report.known - nearest.began <= _ONE_EVENT, round(1 - likeness, 4)
+        if not is_going_on and report.numbers - nearest.numbers:
+            return Kinship(None, own, is_copy=False, novelty=max(novelty, _WITH_NEW_FIGURES), is_stale=False)
         return Kinship(
             nearest if is_going_on else None,
-            original.voice if original else own,
+            voice,
             is_copy=original is not None,
-            novelty=round(1 - max(likeness, 0), 4),
-            is_stale=is_told and not is_going_on,
+            novelty=novelty,
+            is_stale=not is_going_on,
         )
 
     def expectation(self, report: Report, subject: str) -> float:
@@ -153,7 +165,7 @@ def _agree(report: Report, other: Report) -> bool:
 
 
 def _is_copy(report: Report, other: Report) -> bool:
-    return len(report.wording & other.wording) >= _COPY * len(report.wording | other.wording)
+    return len(report.wording & other.wording) >= _COPY * max(len(report.wording | other.wording), 1)
 
 
 def _voice_of(report: Report) -> str:

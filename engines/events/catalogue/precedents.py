@@ -52,7 +52,8 @@ def precedents(
     candidates = [
         each
         for each in itertools.islice(view.impacts(asset=asset), _SEARCHED)
-        if np.sign(each.sentiment) == np.sign(sentiment)
+        if not each.corroborates
+        and np.sign(each.sentiment) == np.sign(sentiment)
         and (not own or (each.event != own.event and each.known <= own.known))
     ]
     alike = [

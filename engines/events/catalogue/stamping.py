@@ -33,15 +33,17 @@ class Stamper:
     seen: datetime
 
     def stamp(self, item: Item, batch: Batch) -> Stamped:
-        item = self._tidied(item, batch)
+        own, item = [item.publisher, item.assets], self._tidied(item, batch)
         happened = self._start(item.happened) if item.happened else self.seen
         stated = max((self.project.moment(each) for each in (item.happened, item.available) if each), default=self.seen)
         is_old = self.seen - stated > self.project.settings.backfill_after and not batch.is_fetched
         is_backfilled = (is_old if self.options.backfill is None else self.options.backfill) and stated < self.seen
-        place = [item.publisher, item.happened and timestamp(happened), item.assets]
+        place = [*own, str(item.happened)]
+        # Many of one day's items may share an address.
+        address = item.url if isinstance(item.happened, datetime) else None
         row: dict[str, Value] = {
             "key": _digest([*place, item.url, item.title, item.text]),
-            "identity": _digest(item.identity) if item.identity else _digest([*place, item.url or item.title]),
+            "identity": _digest(item.identity) if item.identity else _digest([*place, address or item.title]),
             "source": batch.source,
             "origin": self.redactor.text(batch.origin.partition("?")[0] if batch.is_fetched else batch.origin),
             **{name: getattr(item, name) for name in ("publisher", "url", "title", "text")},

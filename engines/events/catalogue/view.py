@@ -71,6 +71,11 @@ class Impact:
     """The move that it predicts: 1, -1, or 0 for none."""
     horizon: int
     matures: str | None
+    """None unless it is a prediction to be scored."""
+    corroborates: bool
+    """It is another voice for an earlier impact of its event."""
+    publisher: str
+    url: str | None
     review: str
 
     @property
@@ -131,13 +136,21 @@ class View:
         for row in list(self._select(columns, "", wanted, [id, asset and symbol_of(asset)], most)):
             reports = self.items(event=row["id"])
             voices, impacts = sorted({each.voice for each in reports}), self.impacts(event=row["id"])
-            found.append(_record(Event, row, reports=len(reports), voices=tuple(voices), impacts=tuple(impacts)))
+            found.append(
+                _record(
+                    Event,
+                    row,
+                    reports=len(reports),
+                    voices=tuple(voices),
+                    impacts=tuple(sorted(impacts, key=lambda each: (each.known, -each.relevance, not each.sentiment))),
+                )
+            )
         return found
 
     def impacts(
         self, *, event: int | None = None, asset: str | None = None, since: datetime | None = None
     ) -> Iterator[Impact]:
-        columns = f"m.*, event, voice, title, known, backfilled, topic, channel, {_REVIEW} AS review"
+        columns = f"m.*, event, voice, publisher, url, title, known, backfilled, topic, channel, {_REVIEW} AS review"
         among = "i.id IN (SELECT item FROM event_reports WHERE event = ?3) AND event = ?3" if event else "?3 IS NULL"
         wanted = f"{among} AND m.asset = coalesce(?4, m.asset) AND known > ?5"
         values = [event, asset and symbol_of(asset), timestamp(since) if since else ""]

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from hmas.engines.events.catalogue.memory import MOST_REMEMBERED, REMEMBERED, Memory, Report
+from hmas.engines.events.catalogue.memory import MOST_REMEMBERED, REMEMBERED, Kinship, Memory, Report
 from hmas.engines.events.digest.embedding import vector_in, wording_of
 from hmas.engines.events.digest.reading import Link
 from hmas.engines.events.settings import EventSettings
@@ -28,7 +28,7 @@ _UNWOVEN = (
     "SELECT min(known), max(known) FROM event_items WHERE id > (SELECT coalesce(max(item), 0) FROM event_reports)"
 )
 _ITEMS = """
-    SELECT i.id, known, publisher, url, title, substr(text, 1, 300) AS text, topic, channel, d.sentiment, d.surprise,
+    SELECT i.id, known, publisher, url, title, substr(text, 1, 1500) AS text, topic, channel, d.sentiment, d.surprise,
         links, embedder, vector
     FROM event_items i JOIN event_readings d ON d.item = i.id WHERE known >= ? ORDER BY known, happened, key"""
 _EARLIEST_NEEDED = "SELECT known FROM event_items WHERE known < ? ORDER BY known DESC LIMIT 1 OFFSET ?"
@@ -62,7 +62,7 @@ def weave(store: Store, settings: EventSettings) -> Woven:
         if stored and row["known"] < first:
             report.event, report.voice = stored[0]["event"], stored[0]["voice"]
             _join(report, events.get(report.event))
-            report.covered.update(report.links)
+            report.impacts += (each | {"voice": report.voice} for each in stored[1:])
         elif (rows := list(_worked_out(report, memory))) != stored:
             records += _records(report, version + 1, rows, settings.horizon)
             last_change = max(last_change, report.known)
@@ -101,18 +101,19 @@ def _stored(store: Store, item: int) -> tuple[int, list[Row]]:
         return 0, []
     version = (report := dict(latest[0])).pop("version")
     impacts = store.rows(
-        f"SELECT asset, {numbers}, stance, direction FROM event_impacts WHERE item = ? AND version = ? ORDER BY id",
+        f"SELECT asset, {numbers}, stance, direction, corroborates FROM event_impacts WHERE item = ? AND "
+        "version = ? ORDER BY id",
         [item, version],
     )
     return version, [report, *map(dict, impacts)]
 
 
 def _join(report: Report, earlier: Report | None) -> None:
-    report.began, report.covered = (earlier.began, earlier.covered) if earlier else (report.known, set())
+    report.began, report.impacts = (earlier.began, earlier.impacts) if earlier else (report.known, [])
 
 
 def _worked_out(report: Report, memory: Memory) -> Iterator[Row]:
-    """The report's own row, and then an impact on each asset that its event had none on."""
+    """The report's own row, and then its impacts: a first on an asset, or another voice for one that predicts."""
     kin = memory.kinship(report)
     report.event, report.voice = kin.earlier.event if kin.earlier else report.item, kin.voice
     _join(report, kin.earlier)
@@ -125,12 +126,23 @@ def _worked_out(report: Report, memory: Memory) -> Iterator[Row]:
         return {"relevance": relevance, "sentiment": sentiment, "surprise": surprise, "novelty": kin.novelty}
 
     yield {"event": report.event, "voice": kin.voice, "is_copy": int(kin.is_copy), **numbers(report.subjects[0])}
-    for asset in (each for each in report.links if each not in report.covered):
-        report.covered.add(asset)
-        impact = numbers(asset)
-        stance = _stance(impact["sentiment"], impact["surprise"], is_stale=kin.is_stale)
-        direction = int(np.sign(impact["sentiment"])) * {FOLLOW: 1, FADE: -1, None: 0}[stance]
-        yield {"asset": asset, **impact, "stance": stance, "direction": direction}
+    for asset in report.links:
+        if impact := _impact(numbers(asset), [each for each in report.impacts if each["asset"] == asset], kin):
+            report.impacts.append(impact | {"asset": asset, "voice": kin.voice})
+            yield impact | {"asset": asset}
+
+
+def _impact(numbers: Row, earlier: list[Row], kin: Kinship) -> Row | None:
+    if first := next((each for each in earlier if each["direction"]), None):
+        is_new = kin.voice not in (each["voice"] for each in earlier if each["direction"])
+        if not is_new or numbers["sentiment"] * first["sentiment"] <= 0:
+            return None
+        return numbers | {name: first[name] for name in ("surprise", "stance", "direction")} | {"corroborates": 1}
+    stance = _stance(numbers["sentiment"], numbers["surprise"], is_stale=kin.is_stale)
+    if earlier and (kin.is_copy or not stance or earlier[0]["sentiment"]):
+        return None
+    direction = int(np.sign(numbers["sentiment"])) * {FOLLOW: 1, FADE: -1, None: 0}[stance]
+    return numbers | {"stance": stance, "direction": direction, "corroborates": 0}
 
 
 def _stance(sentiment: float, surprise: float, *, is_stale: bool) -> str | None:
@@ -147,6 +159,8 @@ def _records(report: Report, version: int, rows: list[Row], horizon: int) -> Ite
         matures = str(np.busday_offset(report.known.date(), horizon + 2, roll="forward"))
         yield (
             "event_impacts",
-            own | impact | {"horizon": horizon, "matures": matures if impact["direction"] else None},
+            own
+            | impact
+            | {"horizon": horizon, "matures": matures if impact["direction"] and not impact["corroborates"] else None},
             {},
         )

@@ -28,7 +28,7 @@ def _day_or_time(context: click.Context, option: click.Parameter, text: str | No
     except ValueError:
         raise click.BadParameter("give a day or a time, as 2024-03-20 or 2024-03-20T14:00Z.") from None
     if when and not 1900 <= when.year < 9000:
-        raise click.BadParameter("give a year from 1900 on.")
+        raise click.BadParameter("give a year from 1900 to 8999.")
     return when
 
 

@@ -27,8 +27,11 @@ _NOTHING = "Nothing of the kind was known by then. `hmas events ingest FILE` rea
 
 def ingested(done: Ingested) -> Iterator[str]:
     yield from done.notes
-    added = f"Added {done.added:,} of {plural(done.read, 'item')}"
-    yield f"{added}: {plural(done.events, 'new event')}, and {done.copies:,} copied." if done.added else f"{added}."
+    added, rest = (
+        f"Added {done.added:,} of {plural(done.read, 'item')}",
+        " The rest were there already." * (done.added < done.read),
+    )
+    yield f"{added}: {plural(done.events, 'new event')}.{rest}" if done.added else f"{added}.{rest}"
     if done.backfilled:
         yield f"Marked {done.backfilled:,} as backfilled: each counts from its own time, and not from when it was seen."
     if done.revised:
@@ -78,7 +81,7 @@ def print_events(view: View, events: Sequence[Event]) -> None:
     rows = [
         (
             *(each.id, _time(view, each.known) + "*" * each.backfilled),
-            *(listing((impact.asset for impact in each.impacts), most=1) or None, each.topic),
+            *(listing(dict.fromkeys(impact.asset for impact in each.impacts), most=1) or None, each.topic),
             *(f"{each.relevance:.1f}", f"{each.sentiment:+.2f}", f"{each.surprise:+.2f}", f"{each.novelty:.2f}"),
             *(len(each.voices), shortened(each.title, 60)),
         )
@@ -91,13 +94,22 @@ def print_event(event: Event) -> None:
     say(event.title, f"Topic {event.topic}, on the channel {event.channel}. Voices: {listing(event.voices)}.", "")
     rows = [
         (
-            *(each.asset, each.relevance, f"{each.sentiment:+.2f}", f"{each.surprise:+.2f}", f"{each.novelty:.2f}"),
+            *(
+                each.asset,
+                each.voice,
+                each.relevance,
+                f"{each.sentiment:+.2f}",
+                f"{each.surprise:+.2f}",
+                f"{each.novelty:.2f}",
+            ),
             *(each.stance, _WAYS[each.direction], each.review if each.direction else None),
         )
         for each in event.impacts
     ]
     if rows:
-        print_columns(("ASSET", "RELEVANCE", "SENTIMENT", "SURPRISE", "NOVELTY", "STANCE", "PREDICTS", "REVIEW"), rows)
+        print_columns(
+            ("ASSET", "VOICE", "RELEVANCE", "SENTIMENT", "SURPRISE", "NOVELTY", "STANCE", "PREDICTS", "REVIEW"), rows
+        )
         say("")
 
 
@@ -146,7 +158,7 @@ def print_precedents(view: View, found: Precedents) -> None:
 
 def print_signals(signals: Sequence[Signal]) -> None:
     if not signals:
-        say("No recent event predicts anything.")
+        say("No recent event predicts anything. --as-of looks at another time.")
         return
     rows = [
         (

@@ -171,6 +171,6 @@ def _score_in(values: Mapping[str, Any]) -> float | None:
     text = written.strip().lower().replace("−", "-").replace(",", ".")
     if text in _LABELS:
         return _LABELS[text]
-    if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", text) or not -1 <= float(text) <= 1:
+    if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", text) or not -1 <= float(text) <= 1:
         raise ValueError(f"the score is {written!r}")
     return float(text)

@@ -26,7 +26,9 @@ _COMMON = {
     "WTI": ("crude oil", "oil prices", "crude prices", "oil futures"),
     "GOLD": ("gold prices", "gold futures", "spot gold", "bullion"),
     "BTC": ("bitcoin",),
+    "": ("Wall Street Journal", "price target", "target price"),
 }
+"""Under the empty symbol are phrases that only seem to name an asset."""
 _CODES = "|".join(_CURRENCIES)
 _PAIR = re.compile(rf"\b({_CODES})[/_-]?({_CODES})(?:=X)?\b")
 _TICKER = r"[A-Z]{1,5}(?:[.-][A-Z])?"
@@ -77,12 +79,14 @@ class Linker:
     def _named(self, text: str) -> Iterator[Mention]:
         tokens = list(_TOKEN.finditer(text))
         words = [token[0].lower() for token in tokens]
+        taken = 0
         for place, word in enumerate(words):
-            for length in range(min(self._longest.get(word, 0), len(words) - place), 0, -1):
+            for length in range(min(self._longest.get(word, 0), len(words) - place), 0, -1) if place >= taken else ():
                 if known := self._names.get(tuple(words[place : place + length])):
                     (symbol, name), start, end = known, tokens[place].start(), tokens[place + length - 1].end()
                     if text[start:end].isupper() if name.isupper() else name[0].islower() or not text[start].islower():
-                        yield Mention(start, end, symbol)
+                        yield from [Mention(start, end, symbol)] * bool(symbol)
+                        taken = place + length
                         break
 
 

@@ -9,9 +9,10 @@ from hmas.engines.events.catalogue.view import Impact, View
 from hmas.engines.events.digest.linking import symbol_of
 from hmas.engines.events.facts import UNSCORED
 from hmas.engines.events.grading.moves import GAP, NO_HISTORY, NO_PRICES, Move, Prices
-from hmas.engines.events.grading.standings import Standing, standings
+from hmas.engines.events.grading.standings import STANDS, Standing, standings
 from hmas.engines.events.project import Project
 from hmas.harness.locks import alone
+from hmas.harness.scoreboard.ledger import results
 from hmas.harness.scoreboard.model import Forecast, Outcome
 from hmas.harness.store.store import Record, Store
 
@@ -52,7 +53,7 @@ def score(
                 counts["given_up"] += 1
             else:
                 unscored[str(found)][impact.asset] += 1
-        if records:
+        if records := [*records, *_withdrawals(store)]:
             store.append_all(records)
             store.append("event_scorings", {"scored": counts["scored"], "settled_through": _settled_through(store)})
         _announce(project, store, standings(View.of(project, store)))
@@ -64,8 +65,10 @@ def score(
 
 
 def _open_predictions(view: View) -> list[Impact]:
-    done = {tuple(row) for row in view.store.database.each("SELECT item, asset FROM event_scores")}
-    return [each for each in view.impacts() if each.direction and (each.item, each.asset) not in done][::-1]
+    done = {tuple(row) for row in view.store.database.each("SELECT item, asset, direction FROM event_scores")}
+    return [each for each in view.impacts() if each.matures and (each.item, each.asset, each.direction) not in done][
+        ::-1
+    ]
 
 
 def _prediction(impact: Impact) -> dict[str, str | int]:
@@ -74,11 +77,24 @@ def _prediction(impact: Impact) -> dict[str, str | int]:
 
 def _records(impact: Impact, move: Move, prices: str) -> Iterator[Record]:
     """An archive's predictions were made with today's lexicon and models, so they stand apart from live ones."""
-    subject, name = f"event:{impact.item}:{impact.asset}", impact.type + " (backfilled)" * impact.backfilled
+    subject, name = (
+        _subject(impact.item, impact.asset, impact.direction),
+        impact.type + " (backfilled)" * impact.backfilled,
+    )
     yield "event_scores", {**_prediction(impact), **asdict(move), "prices": prices}, {}
     yield Forecast(role="events", forecaster=name, task=impact.asset, p=STATED_CHANCE).record(subject)
     note = f"{move.abnormal_return:+.3%} from {move.entered} to {move.exited}"
     yield Outcome(subject, "held" if impact.direction * move.abnormal_return > 0 else "failed", "events", note).record()
+
+
+def _subject(item: int, asset: str, direction: int) -> str:
+    return f"event:{item}:{asset}:{'up' if direction > 0 else 'down'}"
+
+
+def _withdrawals(store: Store) -> Iterator[Record]:
+    superseded = store.rows(f"SELECT item, asset, direction FROM event_scores s WHERE NOT {STANDS}", ["9999"])
+    for subject in results(store, [_subject(*row) for row in superseded]):
+        yield Outcome(subject, "withdrawn", "events", "an earlier report has come").record()
 
 
 def _settled_through(store: Store) -> int:

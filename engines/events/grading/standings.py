@@ -18,7 +18,12 @@ FEWEST_DAYS = 30
 _FALSE_GRADUATIONS = 0.05 / (2 * len(TOPICS))
 """For each topic and stance, so that all of them together stay under 5%."""
 _TIGHTEST_AT = 20
-_VISIBLE = "exited <= ? AND at <= ?"
+STANDS = """EXISTS (
+    SELECT 1 FROM event_impacts m WHERE m.item = s.item AND m.asset = s.asset AND m.direction = s.direction
+    AND matures IS NOT NULL AND version = (SELECT max(version) FROM event_reports WHERE item = s.item AND at <= ?1))"""
+"""An archive may show that what was scored is only a copy."""
+
+_VISIBLE = "at <= ?1 AND exited <= ?2"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,16 +44,16 @@ class Standing:
 
 def standings(view: View) -> list[Standing]:
     types = defaultdict[str, list[sqlite3.Row]](list)
-    for row in view.store.database.each(f"SELECT * FROM event_scores WHERE {_VISIBLE}", _limits(view)):
+    for row in view.store.database.each(f"SELECT * FROM event_scores s WHERE {_VISIBLE} AND {STANDS}", _limits(view)):
         types[row["type"]].append(row)
     return [_standing(name, rows, view.project.settings.fees) for name, rows in sorted(types.items())]
 
 
 def recorded_move(view: View, impact: Impact) -> Move | None:
+    wanted = f"{_VISIBLE} AND item = ?3 AND asset = ?4"
     rows = view.store.rows(
-        "SELECT entered, exited, raw_return, abnormal_return FROM event_scores WHERE item = ? AND "
-        f"asset = ? AND {_VISIBLE}",
-        [impact.item, impact.asset, *_limits(view)],
+        f"SELECT entered, exited, raw_return, abnormal_return FROM event_scores WHERE {wanted}",
+        [*_limits(view), impact.item, impact.asset],
     )
     return Move(**dict(rows[0])) if rows else None
 
@@ -69,7 +74,7 @@ def lower_bound(gains: np.ndarray, entered: np.ndarray, exited: np.ndarray) -> f
 def _limits(view: View) -> list[str]:
     """A day's close is known when the day is over."""
     over = (view.as_of + timedelta(microseconds=1)).astimezone(view.project.zone).date() - timedelta(days=1)
-    return [str(over), view.recorded_by]
+    return [view.recorded_by, str(over)]
 
 
 def _standing(name: str, rows: Sequence[sqlite3.Row], fees: float) -> Standing:

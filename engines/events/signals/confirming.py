@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from hmas.engines.events.catalogue.view import CONFIRMED, UNREVIEWED, Impact, View
+from hmas.engines.events.digest.reading import SOURCE
 from hmas.engines.events.project import Project
 from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.agents.router import Router
@@ -92,10 +93,12 @@ def _waiting(project: Project, store: Store, items: Collection[int] | None) -> l
 
 
 def _opinion(store: Store, router: Router, top: Sequence[AgentSpec], impact: Impact) -> Opinion:
-    title, text, reader = store.rows(
-        "SELECT title, text, read_by FROM event_items i JOIN event_readings ON item = i.id WHERE i.id = ?",
+    title, text, reader, source = store.rows(
+        "SELECT title, text, read_by, source FROM event_items i JOIN event_readings ON item = i.id WHERE i.id = ?",
         [impact.item],
     )[0]
+    if source == "gdelt" and reader == SOURCE:  # Its title is our own wording of GDELT's codes, and proves nothing.
+        title, text = text or "There is no text.", ""
     claim = f"This is {'good' if impact.sentiment > 0 else 'bad'} news for the price of {impact.asset}."
     question = Question(_FORM, claim, [Exhibit("news item", f"{title}\n{text}"[:_LONGEST_SOURCE])], "NAME")
     opinion = Opinion(role="top", reviewer=reader, verdict=ERROR, reason="no model may confirm its own reading")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from hmas.engines.events.catalogue.view import CONFIRMED, Impact, View
 from hmas.engines.events.grading.standings import standings
+from hmas.engines.events.signals.voices import by_voice
 from hmas.harness.text import plural
 
 
@@ -34,23 +35,13 @@ def signals(view: View, *, asset: str | None = None) -> list[Signal]:
     for each in view.impacts(asset=asset, since=view.as_of - settings.signal_window):
         if each.stance:
             groups[each.asset, each.channel, each.stance, each.direction].append(each)
-    voices = {key: _voices(view, impacts) for key, impacts in groups.items()}
+    voices = {key: by_voice(each for each in impacts if each.review == CONFIRMED) for key, impacts in groups.items()}
     graduates = {each.type for each in standings(view) if each.graduated} if any(voices.values()) else set()
     found = [
         _signal(impacts, voices[key], voices.get((*key[:3], -key[3]), ()), settings.confirmations, graduates)
         for key, impacts in groups.items()
     ]
     return sorted(found, key=lambda each: (not each.fires, -len(each.voices), each.asset, each.channel, each.stance))
-
-
-def _voices(view: View, impacts: Sequence[Impact]) -> set[str]:
-    return {
-        report.voice
-        for impact in impacts
-        if impact.review == CONFIRMED
-        for report in view.items(event=impact.event)
-        if report.sentiments.get(impact.asset, 0) * impact.sentiment > 0
-    }
 
 
 def _signal(

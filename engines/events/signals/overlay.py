@@ -2,13 +2,13 @@
 
 import json
 import math
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from hmas.engines.events.catalogue.view import CONFIRMED, Impact, View
 from hmas.engines.events.digest.topics import CHANNELS
+from hmas.engines.events.signals.voices import by_voice
 from hmas.harness.store.chain import timestamp
 
 _SYSTEMIC = ("monetary", "credit", "geopolitical", "growth", "uncertainty")
@@ -68,9 +68,10 @@ def record_vector(view: View) -> None:
 
 def _total(impacts: Iterable[Impact], now: datetime) -> float:
     """No voice counts for more than one whole surprise, however much it writes."""
-    voices = defaultdict[str, float](float)
-    for each in impacts:
-        voices[each.voice] += (
-            each.relevance * each.surprise * 0.5 ** ((now - datetime.fromisoformat(each.known)) / _HALF_LIFE)
+
+    def weighed(impact: Impact) -> float:
+        return float(
+            impact.relevance * impact.surprise * 0.5 ** ((now - datetime.fromisoformat(impact.known)) / _HALF_LIFE)
         )
-    return math.fsum(min(max(value, -1), 1) for value in voices.values())
+
+    return math.fsum(min(max(math.fsum(map(weighed, own)), -1), 1) for own in by_voice(impacts).values())

@@ -40,7 +40,8 @@ def _read(origin: Origin) -> Iterator[Item]:
     # In silence Whisper hears words that nobody said.
     heard = [speech.transcribe(origin.settings.whisper, origin.root, each) for each in pieces if each.std() > _SILENCE]
     if not (words := " ".join(heard).strip()):
-        raise InputError(f"{origin.name}: no speech was heard in it.")
+        origin.notes.append(f"{origin.name}: no speech was heard in it.")
+        return
     title, text = first_sentence(words)
     yield Item(
         title=title,

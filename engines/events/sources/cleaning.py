@@ -4,7 +4,7 @@ import contextlib
 import html
 import re
 from collections.abc import Sequence
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -17,7 +17,12 @@ from hmas.engines.market.reading.table import Column, Table
 from hmas.engines.market.reading.timeline import holds_date_numbers, holds_dates, times_in_zone
 from hmas.harness.errors import InputError
 
-_TAG = re.compile(r"</?[A-Za-z][^<>]{0,2000}>|<!--[^<>]{0,2000}-->")
+_TAGS = "a|b|i|u|s|p|br|hr|em|strong|span|div|ul|ol|li|h[1-6]|table|tbody|t[rdh]|img|font|sup|sub|fig\\w+|blockquote"
+_TAG = re.compile(rf"(?i)</\w{{1,20}}>|<(?:{_TAGS}) ?/?>|<\w{{1,20}}\s+[\w:-]+=[^<>]{{0,2000}}>|<!--[^<>]{{0,2000}}-->")
+_ZONED = re.compile(r"\d:\d\d(?::[\d.]+)?\s*(?:[AP]M\s*)?(?:[-+]\d|(?![AP]M\b)[A-Z])|^\d{9,}$", re.I)
+_HOURS = {"UT": 0, "UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "JST": 9, "HKT": 8, "SGT": 8, "AEST": 10}
+_HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10}
+_ZONES = {"ET": "America/New_York", "CT": "America/Chicago", "PT": "America/Los_Angeles"}
 _SECOND_LEVELS = {"co", "com", "org", "net", "gov", "ac"}
 _DAY_IN_A_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
 
@@ -49,24 +54,63 @@ def first_sentence(text: str) -> tuple[str, str]:
     return first, "".join(rest).strip()
 
 
+def spelt_time(text: str) -> date | None:
+    """Of a date that names its month or begins with its year. In an unknown zone, it is the next day."""
+    from dateutil import parser
+
+    def zone(name: str | None, offset: int | None) -> tzinfo | None:
+        if offset is None and name and name not in (*_HOURS, *_ZONES):
+            raise LookupError(name)
+        seconds = 3600 * _HOURS[name] if offset is None and name in _HOURS else offset
+        return (
+            ZoneInfo(_ZONES[name])
+            if name in _ZONES
+            else None
+            if seconds is None
+            else timezone(timedelta(seconds=seconds))
+        )
+
+    text = re.sub(r"(GMT|UTC)(?=[-+])", "", text[:100])  # dateutil would turn the sign round.
+    if not re.search(r"^\d{4}|[A-Za-z]{3}.*\d{4}", text) or len(re.findall(r"\d", text)) < 5:
+        return None
+    try:
+        try:
+            moment = parser.parse(text, tzinfos=zone)
+        except LookupError:
+            return parser.parse(text, ignoretz=True).date() + timedelta(days=1)
+    except (ValueError, OverflowError):
+        return None
+    return None if moment.year < 1900 else moment if re.search(r":|T\d", text) else moment.date()
+
+
 def times_in(origin: Origin, columns: dict[str, Sequence[str]], lines: Sequence[int]) -> list[date | None]:
     """Of the first column, to which a second may add the time of day. Midnight stands for the day alone."""
-    if not any(next(iter(columns.values()))):
-        return [None] * len(lines)
+    texts, found = next(iter(columns.values())), dict[int, date | None]()
     cells = [
-        Column((name,), pa.array(texts, pa.string()), number) for number, (name, texts) in enumerate(columns.items(), 1)
+        Column((name,), pa.array(each, pa.string()), number) for number, (name, each) in enumerate(columns.items(), 1)
     ]
     table = Table(source=origin.name, columns=cells, lines=np.array(lines), line_word="line", notes=origin.notes)
-    filled = np.array([bool(text) for text in columns[cells[0].name]])
-    table = table.take(filled)
+    # Apart, or those with no zone would be taken for UTC.
+    for is_zoned in (False, True):
+        if rows := [row for row, text in enumerate(texts) if text and bool(_ZONED.search(text)) == is_zoned]:
+            try:
+                found |= zip(rows, _times_of(origin, table.take(np.array(rows))), strict=True)
+            except InputError:
+                if len(columns) > 1 or not all(spelt := [spelt_time(texts[row]) for row in rows]):
+                    raise
+                found |= zip(rows, spelt, strict=True)
+    return [found.get(row) for row in range(len(lines))]
+
+
+def _times_of(origin: Origin, table: Table) -> list[date | None]:
     dates = table.columns[0]
     if not (holds_dates(dates) or holds_date_numbers(table, dates, is_named=True)):
         raise InputError(
             f"{origin.name}, {table.place(0)}: {dates.name} is {dates.shown(0)}, which is not a date. Write "
             "2024-03-20, or 2024-03-20T14:00Z."
         )
-    times = iter(pd.DatetimeIndex(times_in_zone(table, dates, origin.options.dayfirst, ZoneInfo(origin.settings.zone))))
-    return [day_or_time(next(times)) if is_filled else None for is_filled in filled]
+    times = times_in_zone(table, dates, origin.options.dayfirst, ZoneInfo(origin.settings.zone))
+    return [day_or_time(each) for each in pd.DatetimeIndex(times)]
 
 
 def day_or_time(moment: pd.Timestamp) -> date | None:

@@ -3,10 +3,10 @@
 import io
 import re
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
+from datetime import date, timedelta
 from typing import Any
 
-from hmas.engines.events.sources.cleaning import first_sentence, site_of, without_markup
+from hmas.engines.events.sources.cleaning import first_sentence, site_of, spelt_time, without_markup
 from hmas.engines.events.sources.model import EventSource, Item, Origin
 from hmas.harness.errors import InputError
 from hmas.harness.text import MEGABYTE, read_text, shortened, wide_or_marked_encoding
@@ -44,7 +44,7 @@ def _read(origin: Origin) -> Iterator[Item]:
             available=_time(origin, entry, "updated"),
             publisher=publisher or own,
             url=link,
-            identity=f"{own} {entry['id']}" if entry.get("id") else link,
+            identity=f"{own} {entry['id']}" if entry.get("id") else None,
         )
 
 
@@ -56,10 +56,13 @@ def _title(entry: Any) -> str:
 def _time(origin: Origin, entry: Any, name: str) -> date | None:
     if not (written := dict.get(entry, name)):
         return None
-    if not (parts := dict.get(entry, f"{name}_parsed")) or parts.tm_year < 1900:
-        origin.notes.append(f"{origin.name}: {shortened(written, 40)!r} is not a date, so its item counts from now.")
-        return None
-    return datetime(*parts[:5], min(parts.tm_sec, 59), tzinfo=UTC) if ":" in written else date(*parts[:3])  # type: ignore[misc]
+    if found := spelt_time(written):
+        return found
+    # feedparser knows more languages, and may drop a zone. So its day is taken, at the end of the next.
+    if (parts := dict.get(entry, f"{name}_parsed")) and 1900 <= parts.tm_year < 2200:
+        return date(*parts[:3]) + timedelta(days=1)
+    origin.notes.append(f"{origin.name}: {shortened(written, 40)!r} is not a date.")
+    return None
 
 
 source = EventSource(recognises=_recognises, read=_read)

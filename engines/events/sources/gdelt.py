@@ -11,7 +11,9 @@ from hmas.engines.market.reading.files import contents, unpacked
 from hmas.harness.errors import InputError
 from hmas.harness.text import decode
 
-_FIRST_LINE = re.compile(r'(?i)\d+\t\d{8}\t\d{6}\t|\d{14}-T?\d+\t\d{14}\t|GLOBALEVENTID\t|\s*\{\s*"articles"')
+_FIRST_LINE = re.compile(
+    r'(?i)\d+\t\d{8}\t\d{6}\t|\d{14}-T?\d+\t\d{14}\t|GLOBALEVENTID\t|\s*\{\s*"articles"[^}]*"seendate"'
+)
 _GRAPH = 27
 _PLACE_AND_ADDED = {57: (50, 56), 58: (50, 56), 61: (52, 59)}
 """By the number of columns."""
@@ -54,19 +56,22 @@ def _read(origin: Origin) -> Iterator[Item]:
 
 
 def _event(cells: list[str], market: str) -> Item:
-    """Only a grave act between two countries is taken to concern the market: most rows are of local affairs."""
+    """Only an article's main event, if it is grave and between countries, is taken to concern the market."""
     place, added = (cells[column] for column in _PLACE_AND_ADDED[len(cells)])
     url, scale, code = cells[-1] if len(cells) > 57 else "", float(cells[30] or 0), cells[28]
     if not -10 <= scale <= 10:
         raise ValueError(f"its Goldstein scale is {cells[30]}")
     verb = _VERBS[int(code) - 1] if code.isdecimal() and 1 <= int(code) <= len(_VERBS) else "acts on"
     is_between_countries = "" != cells[7] != cells[17] != ""
-    is_grave = is_between_countries and abs(scale) >= _GRAVE and int(cells[31] or 0) >= _WIDELY_MENTIONED
+    is_grave = (
+        is_between_countries and cells[25] == "1" and scale <= -_GRAVE and int(cells[31] or 0) >= _WIDELY_MENTIONED
+    )
     actor, target = (name.title() or "somebody" for name in (cells[6], cells[16]))
     # A daily file of 1.0 comes out the next morning.
     available = _time(added) + timedelta(days=len(added) == 8)
     return Item(
         title=f"{actor} {verb} {target}{f' in {place}' if place else ''}",
+        text=f"The article's address reads: {words}" if (words := _words_in(url)) else "",
         happened=available if added[:8] == cells[1] and len(added) > 8 else _time(cells[1]),
         available=available,
         publisher=site_of(url) or "gdelt",
@@ -81,14 +86,18 @@ def _event(cells: list[str], market: str) -> Item:
 def _document(cells: list[str]) -> Item:
     """Rows from before late 2019 have no title, and their address stands in."""
     title = re.search(r"<PAGE_TITLE>([^<]*)", cells[26])
-    slug = max(cells[4].split("/"), key=lambda part: part.count("-")).partition(".")[0].replace("-", " ")
     return Item(
-        title=without_markup(title[1]) if title else slug if slug.count(" ") > 1 else "",
+        title=without_markup(title[1]) if title else _words_in(cells[4]),
         happened=_time(cells[1]),
         publisher=site_of(cells[4]) or cells[3],
         url=cells[4],
         identity=f"gdelt {cells[0]}",
     )
+
+
+def _words_in(url: str) -> str:
+    slug = max(url.split("/"), key=lambda part: part.count("-")).partition(".")[0].replace("-", " ")
+    return slug if slug.count(" ") > 1 else ""
 
 
 def _articles(origin: Origin, text: str) -> list[Item]:

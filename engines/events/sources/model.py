@@ -45,6 +45,7 @@ class IngestOptions:
     assets: tuple[str, ...] = ()
     dayfirst: bool | None = None
     column: str | None = None
+    date_column: str | None = None
     rising: Literal["good", "bad"] | None = None
     lag: timedelta | None = None
     reader: str | None = None

@@ -9,18 +9,23 @@ import yaml
 
 from hmas.engines.events.sources.cleaning import day_in, first_sentence, times_in
 from hmas.engines.events.sources.model import EventSource, Item, Origin
-from hmas.engines.events.sources.table import ASSETS, HAPPENED, PUBLISHER, symbols_in
+from hmas.engines.events.sources.table import ASSETS, HAPPENED, PUBLISHER, TEXT, TITLE, symbols_in
 from hmas.engines.market.headings import plain
 from hmas.harness.errors import InputError
-from hmas.harness.text import MEGABYTE, read_text, shortened
+from hmas.harness.text import MEGABYTE, decode, read_text, shortened
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)?(?:---|\.\.\.)[ \t]*(?:\n|$)", re.S)
 
 
 def _recognises(origin: Origin) -> bool:
     suffix = Path(origin.name).suffix.lower()
-    # A spreadsheet saves its tabs and its UTF-16 as .txt.
-    return suffix in (".md", ".markdown") or (suffix == ".txt" and b"\t" not in origin.head.strip().partition(b"\n")[0])
+    if suffix != ".txt":
+        return suffix in (".md", ".markdown")
+    # Spreadsheets save tables under this name too.
+    first = (decode(origin.head) or "").strip().partition("\n")[0]
+    return "\t" not in first and not (
+        len(cells := re.split("[,;|]", first)) > 1 and {*TITLE, *TEXT, *HAPPENED} & set(map(plain, cells))
+    )
 
 
 def _read(origin: Origin) -> Iterator[Item]:
@@ -39,7 +44,7 @@ def _read(origin: Origin) -> Iterator[Item]:
         happened=happened or day_in(Path(origin.name).name),
         publisher=str(fact(PUBLISHER)) or origin.options.publisher or "notes",
         url=str(fact(("url", "link"))) or None,
-        identity=f"note {origin.file.resolve()}",
+        identity=f"note {origin.file.name} {happened}",
         assets=symbols_in(fact(ASSETS)),
     )
 

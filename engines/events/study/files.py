@@ -1,5 +1,6 @@
 """A study of a file of events and a file of prices."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import tzinfo
@@ -21,6 +22,15 @@ from hmas.engines.market.series import MarketSeries, Reading
 from hmas.harness.errors import InputError
 from hmas.harness.text import listing
 
+_AFTER_THE_CLOSE = {
+    "amc",
+    "aftermarketclose",
+    "aftermarket",
+    "afterclose",
+    "afterhours",
+    "timeafterhours",
+    "postmarket",
+}
 _SYMBOL_HEADINGS = ("symbol", "ticker", "asset", "instrument", "pair")
 
 
@@ -47,7 +57,10 @@ def study_files(
                 f"it names {listing(dict.fromkeys(symbols))}, and {prices} has {listing(map(str, returns))}. Give "
                 "the prices of those, or one series by --column."
             )
+        table.note(f"The events name {symbols[0]}, and are measured on the one series of {prices.name}.")
         symbols = None
+    elif symbols and (unpriced := [each for each in dict.fromkeys(symbols) if each not in returns]):
+        table.note(f"{prices.name} has no prices of {listing(unpriced)}.")
     index = None
     if market:
         is_a_file = Path(market).is_file() or market.lower().endswith((".csv", ".parquet", ".xlsx", ".json", ".gz"))
@@ -88,6 +101,12 @@ def _times(table: Table, name: str | None, dayfirst: bool | None, zone: tzinfo) 
     times = pd.DatetimeIndex(times_in_zone(table, column, dayfirst, zone))
     if times.hasnans:
         raise table.error("the event has no date. Give it one, or remove the row.", int(times.isna().argmax()))
+    if all(re.fullmatch(r"\d{4}[-/]?\d\d|\d\d?[-/]\d{4}|[A-Za-z]+[- ]\d{4}", each) for each in _words(column)):
+        raise table.error("the dates are months. Give each event its day.")
+    for other in (each for each in table.columns if each.is_text):
+        if (is_late := np.array([plain(each) in _AFTER_THE_CLOSE for each in _words(other)])).any():
+            table.note(f"By {other.name!r}, {is_late.sum():,} events came after the close.")
+            times = times.where(~is_late, times.normalize() + pd.Timedelta(hours=23, minutes=59))
     return times
 
 

@@ -58,10 +58,10 @@ def reject(*, id: int, reason: str, key: Path | None, output_format: str) -> Non
 @format_options()
 def status(*, output_format: str) -> None:
     """Say whether trading is halted, and why. Exits 1 if it is."""
-    from hmas.engines.hermes.execution.breaker import halt_of
+    from hmas.engines.hermes.execution.breaker import halt_seen_from_outside
 
     with reading() as hermes:
-        halt = halt_of(hermes)
+        halt = halt_seen_from_outside(hermes)
     if output_format == "json":
         print_json({"halted": halt is not None, "since": halt and halt.since, "reason": halt and halt.reason})
     elif halt:
@@ -77,10 +77,10 @@ def status(*, output_format: str) -> None:
 @format_options()
 def reset(*, key: Path | None, output_format: str) -> None:
     """Let trading go on after a halt, with your signature."""
-    from hmas.engines.hermes.execution.breaker import halt_of, reset
+    from hmas.engines.hermes.execution.breaker import halt_seen_from_outside, reset
 
     with reading() as hermes:
-        if not (halt := halt_of(hermes)):
+        if not (halt := halt_seen_from_outside(hermes)):
             raise InputError("Trading is not halted, so there is nothing to reset.")
         signer = _signer(hermes, key)
     _confirm([f"Halted since {minute(halt.since)}: {halt.reason}"], f"Reset as {signer.name}?")

@@ -35,6 +35,7 @@ def _volatility(context: click.Context, option: click.Parameter, value: float | 
 @click.option(
     "--volatility", type=float, callback=_volatility, metavar="0.18", help="Your own forecast, for the expected value."
 )
+@click.option("--restart", is_flag=True, help="Withdraw the proposal of a run that has stopped, and begin anew.")
 @click.option("--replay", is_flag=True, help="Run as of the time of old quotes.")
 @click.option(
     "--ideator", metavar="SEAT|AGENT", help="Who picks the playbooks. By default the seat `ideator`, or rules."
@@ -58,9 +59,8 @@ def run(*, output_format: str, **options: Any) -> None:
     if output_format == "json":
         print_json(wording.run_document(report))
     else:
-        say(
-            f"Run {report.run} on {report.underlying}{', resumed with the options that it began with' * report.resumed}"
-        )
+        resumed = ", resumed with its first options (--restart begins anew)" * report.resumed
+        say(f"Run {report.run} on {report.underlying}{resumed}")
         wording.print_run(report)
         if waiting:
             say("")
@@ -120,19 +120,19 @@ def execute(*, id: int | None, output_format: str) -> None:
 @format_options()
 def settle(*, id: int, price: float | None, output_format: str) -> None:
     """Settle the expired position of proposal ID, at the underlying's settlement price."""
-    from hmas.engines.hermes.adjusting import position_of
-    from hmas.engines.hermes.execution.executor import settle
+    from hmas.engines.hermes.execution.settling import settle
     from hmas.engines.hermes.journal import entries
 
     if price is not None and math.isnan(price):
         raise InputError("--price must be a number.")
     with working() as hermes:
-        settle(hermes, position_of(hermes, id), price, hermes.now)
+        words = settle(hermes, id, price, hermes.now)
         _write_up(hermes)
         (entry,) = (each for each in entries(hermes.store).values() if each.proposal == id)
     if output_format == "json":
         print_json(asdict(entry))
     else:
+        say(f"{words} If the price is wrong, settle it again.")
         wording.print_journal([entry])
 
 

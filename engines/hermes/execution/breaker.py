@@ -7,10 +7,12 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hmas.engines.hermes.settings import LOCK
 from hmas.engines.hermes.workplace import Hermes, Refused
 from hmas.harness.approval.approvals import Approval, Request, is_signed
 from hmas.harness.approval.signers import Signer
 from hmas.harness.errors import Exit, HmasError
+from hmas.harness.locks import is_held
 
 _UNFINISHED = "work at the venue began, and did not end"
 _LAST_HALT = """
@@ -44,6 +46,12 @@ def halt_of(hermes: Hermes) -> Halt | None:
         if not any(is_signed(_request(halt), row, hermes.signers) for row in resets):
             return halt
     return None
+
+
+def halt_seen_from_outside(hermes: Hermes) -> Halt | None:
+    """Work that another process is still at is no halt."""
+    halt = halt_of(hermes)
+    return None if halt and halt.reason == _UNFINISHED and is_held(hermes.project.store_folder / LOCK) else halt
 
 
 @contextlib.contextmanager

@@ -4,26 +4,19 @@ import contextlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from datetime import datetime
 from typing import Literal
 
 from hmas.engines.desk.artifacts.shelf import adapter
-from hmas.engines.desk.chains.contracts import NEW_YORK
-from hmas.engines.desk.paper.valuing import closing_prices
-from hmas.engines.desk.requests import CloseRequest
 from hmas.engines.hermes.approval import decision_on, is_used
 from hmas.engines.hermes.execution.breaker import guarded, halt_of, tripping
 from hmas.engines.hermes.execution.model import Order, Venue, VenueReport
-from hmas.engines.hermes.execution.paper import PaperVenue
 from hmas.engines.hermes.execution.reconciling import last_report, reconcile, record_report
 from hmas.engines.hermes.execution.settings import PAPER, ExecutionSettings
-from hmas.engines.hermes.positions import Position
 from hmas.engines.hermes.proposals import Filed
 from hmas.engines.hermes.risk.examining import Finding, require_passed
-from hmas.engines.hermes.settings import OPTIONS
 from hmas.engines.hermes.workplace import Hermes, Refused
 from hmas.engines.market.ledger.model import Leg
-from hmas.harness.errors import ConfigError, Exit, HmasError, InputError
+from hmas.harness.errors import ConfigError, Exit, HmasError
 from hmas.harness.plugins import registered
 
 
@@ -46,7 +39,7 @@ def execute(hermes: Hermes, filed: Filed) -> Executed:
         return _executed(filed, earlier)
     if not _settings(hermes).enabled:
         raise SwitchedOff("Execution is switched off. Set `enabled = true` under [execution] in hmas.toml.")
-    name = _venue_name(hermes)
+    name = venue_name(hermes)
     with guarded(hermes):
         venue = _venue(hermes, name)
         if filed.hash not in (reports := reconcile(hermes, venue)):
@@ -81,38 +74,12 @@ def bridge(filed: Filed) -> Order:
 
 def reconcile_now(hermes: Hermes) -> int:
     """Also during a halt, so that the ledger is right when a person looks. Returns the number of reports."""
-    name = _venue_name(hermes)
-    with _watched(hermes):
+    name = venue_name(hermes)
+    with watched(hermes):
         return len(reconcile(hermes, _venue(hermes, name)))
 
 
-def settle(hermes: Hermes, position: Position, price: float | None, now: datetime) -> str:
-    """At the paper venue. With no price, that of a chain from the evening of its expiry."""
-    plan = position.receipt.plan
-    if position.settles > now:
-        raise Refused(
-            f"It does not settle until {plan.expiry}. `hmas hermes close {position.filed.id}` proposes to close it."
-        )
-    if _venue_name(hermes) != PAPER:
-        raise Refused("The venue settles its own positions. Run `hmas hermes reconcile`.")
-    request = CloseRequest(
-        id=position.filed.id, settlement=price, as_of=f"{min(now, hermes.now).astimezone(NEW_YORK):%Y-%m-%d %H:%M:%S}"
-    )
-    try:
-        worth = closing_prices(hermes.desk, plan, request)
-    except InputError as error:
-        raise InputError(str(error).replace("--settlement", "--price")) from None
-    prices = dict(zip((leg.symbol for leg in plan.legs), worth.of_legs or (), strict=True))
-    fills = [Leg(symbol, -quantity, prices[symbol], plan.multiplier) for symbol, quantity in position.held.items()]
-    with _watched(hermes):
-        (venue := PaperVenue(hermes.project, hermes.store)).settle(
-            OPTIONS, position.filed.tag, fills, worth.at, worth.notes[0].rstrip(".")
-        )
-        reconcile(hermes, venue)
-    return worth.notes[0]
-
-
-def _watched(hermes: Hermes) -> contextlib.AbstractContextManager[None]:
+def watched(hermes: Hermes) -> contextlib.AbstractContextManager[None]:
     return tripping(hermes) if halt_of(hermes) else guarded(hermes)
 
 
@@ -120,7 +87,7 @@ def _settings(hermes: Hermes) -> ExecutionSettings:
     return hermes.project.config.section("execution", ExecutionSettings())
 
 
-def _venue_name(hermes: Hermes) -> str:
+def venue_name(hermes: Hermes) -> str:
     if (name := _settings(hermes).venue) not in (known := registered("venues")):
         raise ConfigError(f"execution.venue: there is no venue {name!r}. There are: {', '.join(known)}.")
     for (earlier,) in hermes.store.rows("SELECT venue FROM orders WHERE venue != ? LIMIT 1", [name]):
@@ -138,13 +105,18 @@ def _venue(hermes: Hermes, name: str) -> Venue:
 def _authorised(hermes: Hermes, filed: Filed, venue: str, reports: Sequence[VenueReport]) -> list[Finding]:
     if filed.proposal.is_replay and venue != PAPER:
         raise Refused(f"Proposal {filed.id} is a replay, which only the paper venue takes.")
-    if any(report.status == "working" for report in reports):
+    is_closing = filed.proposal.kind == "close"
+    if any(report.status == "working" and (report.tag == filed.tag or not is_closing) for report in reports):
         raise Refused("Another order is still working, so what is at risk is not known.")
+    _require_approval(hermes, filed)
     findings = require_passed(hermes, filed)
-    # Last, since the gates take time.
+    _require_approval(hermes, filed)  # The gates take time.
+    return findings
+
+
+def _require_approval(hermes: Hermes, filed: Filed) -> None:
     if (decision := decision_on(hermes, filed)).status != "approved":
         raise Refused(f"Proposal {filed.id} has no live approval: {decision.words.rstrip('.')}.")
-    return findings
 
 
 def _refused(hermes: Hermes, filed: Filed, reason: str) -> Executed:

@@ -11,7 +11,7 @@ from hmas.engines.desk.artifacts.shelf import adapter
 from hmas.engines.desk.workplace import Desk
 from hmas.engines.hermes.execution.model import Order, VenueReport
 from hmas.engines.hermes.execution.settings import ExecutionSettings
-from hmas.engines.hermes.settings import TradingPlan
+from hmas.engines.hermes.settings import OPTIONS, TradingPlan
 from hmas.engines.market.ledger.book import STALE_AFTER, Book
 from hmas.engines.market.ledger.model import Leg
 from hmas.engines.market.project import Project
@@ -60,30 +60,37 @@ class PaperVenue:
             )
 
     def reports(self) -> list[VenueReport]:
-        return [
-            adapter(VenueReport).validate_json(text)
-            for (text,) in self.store.rows("SELECT document FROM paper_venue ORDER BY id")
-        ]
+        latest = self.store.rows("SELECT max(id), document FROM paper_venue GROUP BY key ORDER BY 1")
+        return [adapter(VenueReport).validate_json(text) for _, text in latest]
 
-    def settle(self, book: str, tag: str, fills: Sequence[Leg], at: datetime, reason: str) -> None:
-        """A broker does this by itself."""
+    def settle(self, tag: str, fills: Sequence[Leg], at: datetime, reason: str) -> None:
+        """A broker does this by itself. A second corrects the first."""
         self._keep(
             VenueReport(
-                key=f"settlement {tag}", book=book, tag=tag, status="settled", at=at, fills=tuple(fills), reason=reason
+                key=settlement_key(tag),
+                book=OPTIONS,
+                tag=tag,
+                status="settled",
+                at=at,
+                fills=tuple(fills),
+                reason=reason,
             )
         )
 
     def _keep(self, report: VenueReport) -> None:
         def unless_it_is_known() -> Iterator[Record]:
-            if not self.store.rows("SELECT 1 FROM paper_venue WHERE key = ?", [report.key]):
+            if report.status == "settled" or not self.store.rows(
+                "SELECT 1 FROM paper_venue WHERE key = ?", [report.key]
+            ):
                 text = adapter(VenueReport).dump_json(report).decode()
                 yield "paper_venue", {"key": report.key, "status": report.status, "document": text}, {}
 
         self.store.append_all(unless_it_is_known())
 
     def _objection(self, order: Order, board: _Board) -> str | None:
-        if unquoted := [leg.symbol for leg in order.legs if leg.symbol not in board.quotes]:
-            return f"{unquoted[0]} has no two-sided quote"
+        for leg in order.legs:
+            if leg.symbol not in board.quotes or (leg.quantity > 0 and math.isinf(board.quotes[leg.symbol].ask)):
+                return f"{leg.symbol} has no quote"
         if not order.is_replay and (age := self.project.clock() - board.at) > board.oldest:
             return f"the newest quotes are {span(age)} old"
         paid, allowed = (
@@ -93,23 +100,25 @@ class PaperVenue:
         return f"a lot now costs {paid:,.2f}, and the limit is {allowed:,.2f}" if paid > allowed + _A_CENT else None
 
     def _options(self, order: Order) -> _Board:
+        """A replay sees no quotes but its own."""
         desk, config = Desk(self.project), self.project.config
-        share, chain = (
+        share, fee = (
             config.section("execution", ExecutionSettings()).participation,
-            next(desk.shelf.chains(order.subject), None),
+            config.section("hermes", TradingPlan()).fee,
+        )
+        chain = next(
+            (each for each in desk.shelf.chains(order.subject) if not order.is_replay or each.as_of <= order.as_of),
+            None,
         )
         live = {each.expiry for each in chain.expiries if each.days > 0} if chain else set()
         quotes = {
-            each.symbol: _Quote(each.bid, each.ask, share * max(each.volume or 0, each.open_interest or 0))
+            each.symbol: _Quote(
+                each.bid or 0.0, each.ask or math.inf, share * max(each.volume or 0, each.open_interest or 0)
+            )
             for each in (chain.quotes if chain else ())
-            if each.bid is not None and each.ask and each.bid <= each.ask and each.expiry in live
+            if each.expiry in live and (each.bid or 0) <= (each.ask or math.inf)
         }
-        return _Board(
-            chain.as_of if chain else order.as_of,
-            quotes,
-            desk.settings.max_quote_age,
-            config.section("hermes", TradingPlan()).fee,
-        )
+        return _Board(chain.as_of if chain else order.as_of, quotes, desk.settings.max_quote_age, fee)
 
     def _stocks(self, order: Order) -> _Board:
         """At the closes of the strategy's forward test, with its costs as a spread."""
@@ -128,6 +137,10 @@ class PaperVenue:
         }
         at = max((datetime.fromisoformat(mark.time) for mark in marks.values()), default=order.as_of)
         return _Board(at, quotes, STALE_AFTER, 0)
+
+
+def settlement_key(tag: str) -> str:
+    return f"settlement {tag}"
 
 
 def _prices(order: Order, board: _Board) -> list[float]:

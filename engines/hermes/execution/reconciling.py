@@ -1,7 +1,8 @@
 """Bring the ledger to what the venue did. Where the two differ, the venue is right, and that is an error."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 from hmas.engines.desk.artifacts.shelf import adapter
 from hmas.engines.hermes.execution.model import Order, Venue, VenueReport
@@ -13,6 +14,8 @@ from hmas.engines.market.ledger.model import Fill, Leg
 from hmas.harness.errors import HmasError
 from hmas.harness.store.store import Store
 from hmas.harness.text import listing
+
+_A_CENT = 0.01
 
 
 class Discrepancy(HmasError):
@@ -37,6 +40,11 @@ def reconcile(hermes: Hermes, venue: Venue) -> dict[str, VenueReport]:
         for key in (key for entries in strays.values() for key in entries):
             Book(hermes.store, name).void(key, reason="the venue has no such fill")
             problems.append(f"the ledger had an entry {key[:12]} that the venue has not")
+    for key, text, _ in hermes.store.rows("SELECT key, document, max(id) FROM order_reports GROUP BY key"):
+        if key not in reports and (known := adapter(VenueReport).validate_json(text)).status != "rejected":
+            # It ends here. To send it again could double it.
+            record_report(hermes, replace(known, status="rejected", fills=(), reason="the venue no longer has it"))
+            problems.append(f"the venue no longer has the order {key[:12]}")
     if problems:
         raise Discrepancy(f"{listing(problems, most=3)}. The ledger now follows the venue")
     return reports
@@ -76,21 +84,36 @@ def _follow(hermes: Hermes, report: VenueReport, entries: dict[str, list[Fill]])
                 book.trade(key, report.fills, at=report.at, tag=report.tag, note=report.reason or None)
         if known != report:
             record_report(hermes, report)
-    if known and known.status != "working":
+    is_a_correction = report.status == "settled" and known != report
+    if known and known.status != "working" and not is_a_correction:
         yield f"the ledger differed from the venue on order {report.key[:12]}"
-    elif report.status != "settled":
-        yield from _beyond_its_order(store, report)
+    elif report.status != "settled" and (fault := _fault_in(store, report)):
+        yield f"the venue's order {report.key[:12]} {fault}"
 
 
-def _beyond_its_order(store: Store, report: VenueReport) -> Sequence[str]:
+def _fault_in(store: Store, report: VenueReport) -> str | None:
+    """Fills must be whole lots of every leg, no more than were ordered, and within the limit."""
     if not (rows := store.rows("SELECT document FROM orders WHERE key = ?", [report.key])):
-        return [f"the venue has an order {report.key[:12]} that Hermes never placed"]
+        return "is none that Hermes placed"
     order: Order = adapter(Order).validate_json(rows[0][0])
-    asked, filled = {leg.symbol: leg.quantity * order.lots for leg in order.legs}, defaultdict[str, float](float)
-    for fill in report.fills:
-        filled[fill.symbol] += fill.quantity
-    return [
-        f"the venue filled {quantity:g} of {symbol}, where {asked.get(symbol, 0):g} were ordered"
-        for symbol, quantity in filled.items()
-        if symbol not in asked or not 0 <= quantity / asked[symbol] <= 1 + 1e-9
-    ]
+    if (report.book, report.tag) != (order.book, order.tag):
+        return "has another book or tag than it was given"
+    if {(each.symbol, each.multiplier) for each in report.fills} - {
+        (each.symbol, each.multiplier) for each in order.legs
+    }:
+        return "has a contract that was not ordered"
+    lots = {
+        round(sum(each.quantity for each in report.fills if each.symbol == leg.symbol) / leg.quantity, 6)
+        for leg in order.legs
+    }
+    if not 0 <= min(lots) <= max(lots) <= order.lots:
+        return f"is filled for {max(lots, key=abs):g} lots, where {order.lots} were ordered"
+    if report.status == "working":
+        return None
+    if len(lots) > 1 or not (filled := lots.pop()).is_integer():
+        return "is not filled in whole lots of every leg"
+    if report.status != {0: "rejected", order.lots: "filled"}.get(int(filled), "partial"):
+        return f"is called {report.status}, with {filled:g} of {order.lots} lots filled"
+    paid = sum(each.quantity * each.price * each.multiplier for each in report.fills)
+    limit = filled * sum(each.quantity * each.limit * each.multiplier for each in order.legs)
+    return f"cost {paid:,.2f}, and its limit was {limit:,.2f}" if paid > limit + _A_CENT * filled else None

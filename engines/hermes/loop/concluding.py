@@ -1,6 +1,6 @@
 """Approval, execute, journal and feedback."""
 
-from hmas.engines.hermes.approval import decision_on, is_used
+from hmas.engines.hermes.approval import decision_on, is_used, withdraw
 from hmas.engines.hermes.execution import executor
 from hmas.engines.hermes.execution.breaker import Halted
 from hmas.engines.hermes.feedback import record_outcomes
@@ -38,6 +38,8 @@ def execute(run: Run) -> Step:
         done = executor.execute(hermes, proposal)
     except (executor.SwitchedOff, Halted) as error:
         raise Waiting(str(error).rstrip(".")) from error
+    if done.status == "refused":
+        withdraw(hermes, proposal)
     if done.status == "working":
         raise Waiting("the order is working")
     summary = f"{done.status}{f': {done.reason}' * bool(done.reason)}"

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from datetime import timedelta
 
+from hmas.engines.hermes.attesting import Receipt
 from hmas.engines.hermes.feedback import assessments
 from hmas.engines.hermes.loop.model import Ideas, Intake, Regime
 from hmas.engines.hermes.loop.run import Run
@@ -43,7 +44,7 @@ _EXAMPLE = (
 
 def ideate(run: Run) -> Ideas:
     news, regime, plan = run.output("intake", Intake), run.output("regime", Regime).regime, run.hermes.plan
-    limits, barred, notes = plan.limits(regime) or plan.stressed, dict(_barred(run)), list[str]()
+    limits, barred, notes = plan.limits(regime) or plan.stressed, barred_playbooks(run), list[str]()
     author, playbooks = RULES, list[Playbook]()
     if run.brief.ideator and regime:
         try:
@@ -70,17 +71,24 @@ def ideate(run: Run) -> Ideas:
     )
 
 
-def _barred(run: Run) -> Iterator[tuple[str, str]]:
+def refused_before(run: Run) -> Iterator[tuple[Receipt, str]]:
+    """Trades that are not to be proposed again, and why."""
     store, underlying = run.hermes.store, run.brief.underlying
     for (id,) in store.rows(_ORDERED, [underlying]):
         if (receipt := filed(store, id).proposal.receipt) and receipt.parameters.chain == run.brief.chain:
-            yield receipt.parameters.playbook.name, "it has been ordered on these quotes"
+            yield receipt, "it has been ordered on these quotes"
     for id, reason in store.rows(_REJECTED, [underlying, timestamp(run.hermes.now - _REMEMBERED)]):
         if receipt := filed(store, id).proposal.receipt:
-            yield receipt.parameters.playbook.name, f"the owner rejected it: {reason}"
-    yield from (
-        (each.playbook, "it is a bad playbook") for each in assessments(store) if each.verdict == "bad playbook"
-    )
+            yield receipt, f"the owner rejected it: {reason}"
+
+
+def barred_playbooks(run: Run) -> dict[str, str]:
+    bad = {
+        each.playbook: "it is a bad playbook"
+        for each in assessments(run.hermes.store)
+        if each.verdict == "bad playbook"
+    }
+    return {receipt.parameters.playbook.name: why for receipt, why in refused_before(run)} | bad
 
 
 def _request(run: Run, news: Intake, regime: str, limits: Limits, barred: dict[str, str]) -> Request:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
@@ -14,7 +15,7 @@ from hmas.engines.events.project import for_events
 from hmas.engines.events.signals.firing import signals
 from hmas.engines.events.signals.overlay import regime_vector
 from hmas.engines.hermes.attesting import HISTORY
-from hmas.engines.hermes.execution.executor import settle
+from hmas.engines.hermes.execution.settling import settle
 from hmas.engines.hermes.loop.model import Brief, Intake, Regime
 from hmas.engines.hermes.loop.run import Run
 from hmas.engines.hermes.positions import positions
@@ -61,9 +62,9 @@ def regime(run: Run) -> Regime:
     brief = run.brief
     try:
         closes = history(run.hermes, brief)
-        prices = _until(closes.prices, brief.as_of)
+        prices = _until(closes.prices, brief.as_of, brief.prices)
         known = (
-            _until(read_panel(brief.market, ReadOptions()).returns, brief.as_of)
+            _until(read_panel(brief.market, ReadOptions()).returns, brief.as_of, brief.market)
             if brief.market
             else prices.pct_change()[1:].to_frame()
         )
@@ -71,7 +72,7 @@ def regime(run: Run) -> Regime:
         return _unknown(str(error).rstrip("."))
     state = summarise(classify(known, periods_per_year=closes.days_a_year))
     if state.regime is None:
-        return _unknown("the prices are too few")
+        return _unknown(f"{(brief.market or Path(closes.source)).name} has too few closes")
     if jumps := jumps_in(prices[-HISTORY:]):
         return _unknown(jumps[0].text.rstrip("."))
     is_own = _is_the_underlyings(run, prices)
@@ -95,12 +96,12 @@ def _unknown(cause: str) -> Regime:
     return Regime(summary=f"not known: {cause}", status=GateStatus.UNDECIDED)
 
 
-def _until(table: Frame, as_of: datetime) -> Frame:
+def _until(table: Frame, as_of: datetime, file: Path | None) -> Frame:
     local = as_of.astimezone(NEW_YORK)
     last = pd.Timestamp(local.date() - timedelta(days=local.time() < CLOSE))
     known = table[table.index <= last] if isinstance(table.index, pd.DatetimeIndex) else table[:0]
     if len(known) < 2 or last - known.index[-1] > STALE_AFTER:
-        raise InputError(f"the prices have no closes in the days up to {last:%Y-%m-%d}")
+        raise InputError(f"{file and file.name} has no closes in the days up to {last:%Y-%m-%d}")
     return known
 
 
@@ -110,19 +111,9 @@ def _is_the_underlyings(run: Run, prices: "pd.Series[float]") -> bool:
 
 
 def _settle_what_is_over(run: Run, now: datetime) -> Iterator[str]:
-    for position in (each for each in positions(run.hermes)[0] if each.settles <= now):
+    """Never by the prices, which may be adjusted, or another asset's."""
+    for id in (each.filed.id for each in positions(run.hermes)[0] if each.settles <= now):
         try:
-            is_ours = position.filed.proposal.subject == run.brief.underlying
-            price = _close_at(run, position.settles) if is_ours else None
-            yield f"Proposal {position.filed.id}: {settle(run.hermes, position, price, now)}"
+            yield f"Proposal {id}: {settle(run.hermes, id, None, now)}"
         except HmasError as error:
-            yield f"Proposal {position.filed.id} is not settled. {error}"
-
-
-def _close_at(run: Run, settles: datetime) -> float | None:
-    local = settles.astimezone(NEW_YORK)
-    if not run.brief.prices or local.time() != CLOSE:
-        return None
-    prices = _until(history(run.hermes, run.brief).prices, run.brief.as_of)
-    day = pd.Timestamp(local.date())
-    return float(prices[day]) if day in prices.index and _is_the_underlyings(run, prices) else None
+            yield f"Proposal {id} waits for `hmas hermes settle {id}`. {error}"

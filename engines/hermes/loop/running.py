@@ -1,7 +1,7 @@
 """Begin a run, or find the one that stopped, and take it as far as it can go."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -10,10 +10,14 @@ from hmas.engines.desk.chains.contracts import plain_underlying
 from hmas.engines.events.catalogue.ingesting import ingest
 from hmas.engines.events.project import for_events
 from hmas.engines.events.sources.model import IngestOptions
+from hmas.engines.hermes.approval import withdraw
 from hmas.engines.hermes.loop import concluding, ideating, observing, underwriting
 from hmas.engines.hermes.loop.model import Brief, Candidates, Ideas, Intake, Proposed, Regime, Step
 from hmas.engines.hermes.loop.run import Run, Waiting
+from hmas.engines.hermes.proposals import filed
 from hmas.engines.hermes.workplace import Hermes
+from hmas.engines.market.options import ReadOptions
+from hmas.engines.market.reading import read_panel
 from hmas.harness.agents.router import Router
 from hmas.harness.durations import span
 from hmas.harness.errors import Exit, InputError
@@ -47,6 +51,7 @@ class RunOptions:
     market: Path | None = None
     news: Sequence[str] = ()
     replay: bool = False
+    restart: bool = False
     volatility: float | None = None
     ideator: str | None = None
     drafter: str | None = None
@@ -79,12 +84,20 @@ class RunReport:
 def run_loop(hermes: Hermes, options: RunOptions) -> RunReport:
     if options.news:
         ingest(for_events(hermes.project), options.news, IngestOptions(model=options.model), hermes.progress)
-    stopped = hermes.store.rows(_UNFINISHED, [options.underlying and plain_underlying(options.underlying)])
-    run = (
-        Run(hermes, stopped[0]["id"], adapter(Brief).validate_json(stopped[0]["brief"]))
-        if stopped
-        else _begin(hermes, options)
-    )
+    underlying = options.underlying and plain_underlying(options.underlying)
+    for id, text in hermes.store.rows(_UNFINISHED, [underlying]):
+        stopped = Run(hermes, id, adapter(Brief).validate_json(text))
+        if not options.restart:
+            return _advance(stopped, resumed=True)
+        for (proposal,) in hermes.store.rows("SELECT id FROM proposals WHERE run = ?", [id]):
+            withdraw(hermes, filed(hermes.store, proposal))
+        if (report := _advance(stopped, resumed=True)).waiting:
+            return report if report.stage == "execute" else run_loop(hermes, replace(options, news=()))
+    return _advance(_begin(hermes, options), resumed=False)
+
+
+def _advance(run: Run, *, resumed: bool) -> RunReport:
+    hermes = run.hermes
     steps, waiting = dict[str, Step](), None
     with hermes.monitor.attended("hmas.hermes"):
         for stage, (take, shape) in STAGES.items():
@@ -99,7 +112,7 @@ def run_loop(hermes: Hermes, options: RunOptions) -> RunReport:
     return RunReport(
         run=run.id,
         underlying=run.brief.underlying,
-        resumed=bool(stopped),
+        resumed=resumed,
         status="waiting" if waiting else "finished",
         stage=stage,
         waiting=waiting,
@@ -130,6 +143,8 @@ def _begin(hermes: Hermes, options: RunOptions) -> Run:
     )
     if brief.prices:
         observing.history(hermes, brief)
+    if brief.market:
+        read_panel(brief.market, ReadOptions())
     row = {"underlying": brief.underlying, "brief": adapter(Brief).dump_json(brief).decode()}
     return Run(hermes, hermes.store.append("hermes_runs", row).id, brief)
 

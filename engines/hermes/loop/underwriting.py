@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hmas.engines.hermes.attesting import HISTORY, Parameters, Receipt, attest, compute
+from hmas.engines.hermes.loop.ideating import barred_playbooks, refused_before
 from hmas.engines.hermes.loop.model import Candidate, Candidates, Ideas, Proposed, Regime
 from hmas.engines.hermes.loop.run import Run
 from hmas.engines.hermes.playbooks import Playbook
-from hmas.engines.hermes.proposals import Proposal, file_proposal, order_leg
+from hmas.engines.hermes.proposals import Proposal, expiry_of, file_proposal, order_leg
 from hmas.engines.hermes.risk.examining import finding, risk_findings, stray_numbers, verdict
 from hmas.engines.hermes.risk.exposure import book_exposure, lots_that_fit, with_trade
 from hmas.engines.hermes.risk.gates import Exposure
@@ -17,6 +18,8 @@ from hmas.harness.gates import GateResult, GateStatus
 from hmas.harness.text import shortened
 
 _FEWEST_CLOSES = HISTORY // 4
+_NEAR_ENOUGH = 14
+"""Days, between a playbook and the nearest expiry."""
 _LONGEST_RATIONALE = 1000
 _DRAFT = """\
 An option trade is proposed: {structure} on {underlying}, in a {regime} market.
@@ -41,7 +44,12 @@ def ev_attest(run: Run) -> Candidates:
 def risk_check(run: Run) -> Candidates:
     exposure = _exposure(run)
     checked = [
-        replace(candidate, findings=tuple(risk_findings(run.hermes, with_trade(exposure, receipt))))
+        replace(
+            candidate,
+            findings=tuple(
+                risk_findings(run.hermes, with_trade(run.hermes, exposure, receipt, is_replay=run.brief.is_replay))
+            ),
+        )
         for candidate, receipt in _passed(run.output("attest", Candidates).candidates)
     ]
     return _sifted(checked, "within the plan")
@@ -68,7 +76,7 @@ def propose(run: Run) -> Proposed:
         subject=brief.underlying,
         as_of=brief.as_of,
         is_replay=brief.is_replay,
-        expires=hermes.now + hermes.plan.expires_after,
+        expires=expiry_of(hermes, brief.as_of, is_replay=brief.is_replay),
         legs=tuple(order_leg(leg, best.plan.multiplier) for leg in best.plan.legs),
         lots=best.parameters.lots,
         regime=regime,
@@ -115,11 +123,29 @@ def _attested(run: Run, playbook: Playbook, exposure: Exposure) -> Candidate:
             stated_volatility=stated,
         )
         try:
-            receipt = compute(surface, replace(one, lots=lots_that_fit(exposure, compute(surface, one))))
-            result = attest(hermes, receipt)
+            lot = compute(surface, one)
+            if abs(lot.figures.days - playbook.days) > _NEAR_ENOUGH:
+                # Its outcome belongs with trades of its own length.
+                (playbook := replace(playbook, days=7 * max(round(lot.figures.days / 7), 1))).file(
+                    hermes.store, "expiry"
+                )
+            receipt = compute(surface, replace(one, playbook=playbook, lots=lots_that_fit(exposure, lot)))
+            result = _repetition(run, receipt) or attest(hermes, receipt)
         except InputError as error:
             result = GateResult.undecided(f"it cannot be built. {str(error).rstrip('.')}")
     return Candidate(playbook=playbook.name, receipt=receipt, findings=(finding("attestation", result),))
+
+
+def _repetition(run: Run, receipt: Receipt) -> GateResult | None:
+    """Another name does not make it another trade."""
+    contracts = [(leg.symbol, leg.quantity) for leg in receipt.plan.legs]
+    same = (
+        why
+        for other, why in refused_before(run)
+        if contracts == [(leg.symbol, leg.quantity) for leg in other.plan.legs]
+    )
+    why = next(same, None) or barred_playbooks(run).get(receipt.parameters.playbook.name)
+    return GateResult.failed(why) if why else None
 
 
 def _passed(candidates: Sequence[Candidate]) -> list[tuple[Candidate, Receipt]]:

@@ -12,9 +12,13 @@ from hmas.engines.hermes.risk.gates import Exposure
 from hmas.engines.hermes.settings import OPTIONS
 from hmas.engines.hermes.workplace import Hermes
 from hmas.engines.market.ledger.book import Book
+from hmas.engines.market.ledger.model import Statement
+from hmas.harness.durations import span
 from hmas.harness.store.chain import timestamp
 from hmas.harness.text import listing
 
+_DRIFT = 0.1
+"""Of the expected move to expiry."""
 _MOMENTS = """
     SELECT time FROM paper_marks WHERE book = ?1 AND time BETWEEN ?2 AND ?3
     UNION SELECT time FROM paper_entries WHERE book = ?1 AND time BETWEEN ?2 AND ?3"""
@@ -33,6 +37,8 @@ def book_exposure(hermes: Hermes, underlying: str, regime: str | None, as_of: da
     statement = book.statement(end)
     if over := [each.filed.id for each in held if each.settles <= now]:
         missing = f"the position of proposal {over[0]} has expired. Run `hmas hermes settle {over[0]} --price PRICE`"
+    elif uneven := [each.filed.id for each in held if not each.is_whole]:
+        missing = f"the position of proposal {uneven[0]} is not whole lots. Run `hmas hermes close {uneven[0]}`"
     elif strangers:
         missing = f"no proposal accounts for {listing(strangers, most=2)} in the book"
     elif stale := [each.symbol for each in statement.positions if each.mark_status != "fresh"]:
@@ -52,8 +58,27 @@ def book_exposure(hermes: Hermes, underlying: str, regime: str | None, as_of: da
     )
 
 
-def with_trade(exposure: Exposure, receipt: Receipt) -> Exposure:
-    return replace(exposure, max_loss=_worst(receipt), days=receipt.figures.days)
+def with_trade(hermes: Hermes, exposure: Exposure, receipt: Receipt, *, is_replay: bool) -> Exposure:
+    age = timedelta() if is_replay else max(hermes.now - receipt.plan.as_of, timedelta())
+    days, stale = (
+        receipt.figures.days - age / timedelta(days=1),
+        None if is_replay else _staleness(hermes, receipt, age),
+    )
+    return replace(exposure, max_loss=_worst(receipt), days=days, stale=stale)
+
+
+def _staleness(hermes: Hermes, receipt: Receipt, age: timedelta) -> str | None:
+    """A limit price is no guard: what has lost its worth is always cheaper."""
+    if age > hermes.desk.settings.max_quote_age:
+        return f"its quotes are {span(age)} old"
+    plan, newest = receipt.plan, next(hermes.desk.shelf.chains(receipt.plan.underlying), None)
+    if not newest or not (attested := hermes.surface(plan.underlying, plan.chain)):
+        return "its quotes are no longer on the desk"
+    move, usual = (
+        newest.spot / attested.chain.spot - 1,
+        receipt.figures.implied_volatility * math.sqrt(receipt.figures.days / 365),
+    )
+    return f"{plan.underlying} has moved {move:+.2%} since its quotes" if abs(move) > _DRIFT * usual else None
 
 
 def exposure_of(hermes: Hermes, filed: Filed) -> Exposure:
@@ -62,7 +87,11 @@ def exposure_of(hermes: Hermes, filed: Filed) -> Exposure:
         exposure = book_exposure(
             hermes, proposal.subject, proposal.regime, proposal.as_of, is_replay=proposal.is_replay
         )
-        return with_trade(exposure, proposal.receipt) if proposal.receipt else exposure
+        return (
+            with_trade(hermes, exposure, proposal.receipt, is_replay=proposal.is_replay)
+            if proposal.receipt
+            else exposure
+        )
     has_changed = holdings(hermes, proposal.book).get(filed.tag, {}) != proposal.held
     return Exposure(
         kind=proposal.kind,
@@ -98,13 +127,20 @@ def _worst(receipt: Receipt) -> float:
     return math.inf if receipt.figures.max_loss is None else receipt.figures.max_loss
 
 
-def _month_loss(hermes: Hermes, book: Book, end: datetime) -> float | None:
+def _month_loss(hermes: Hermes, book: Book, end: datetime) -> float:
     """At its worst, so that a month that has lost its limit stays closed."""
     start = end.replace(day=1) - timedelta(days=1)
     moments = [
         datetime.fromisoformat(at) for (at,) in hermes.store.rows(_MOMENTS, [OPTIONS, timestamp(start), timestamp(end)])
     ]
-    opening, *since = (book.statement(moment).equity for moment in (start, *moments, end))
-    if opening is None or (capital := hermes.plan.capital + opening) <= 0:
-        return None
-    return max(0.0, *((opening - each) / capital for each in since if each is not None))
+    opening, *since = (_profit(book.statement(moment)) for moment in (start, *moments, end))
+    return (
+        max(0.0, *((opening - each) / capital for each in since))
+        if (capital := hermes.plan.capital + opening) > 0
+        else 1.0
+    )
+
+
+def _profit(statement: Statement) -> float:
+    """A position that had no mark by then counts at its cost."""
+    return statement.realised - statement.fees + math.fsum(each.unrealised or 0 for each in statement.positions)

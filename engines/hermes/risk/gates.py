@@ -30,6 +30,8 @@ class Exposure:
     released: float | None = None
     missing: str | None = None
     """Why the book's figures are."""
+    stale: str | None = None
+    """Why its quotes no longer describe the market."""
     conflict: str | None = None
     """How the book differs from what the proposal takes it to be."""
 
@@ -108,6 +110,10 @@ def _book(exposure: Exposure) -> GateResult:
     return _decided(exposure.conflict is None, exposure.conflict or "the book is as it takes it to be")
 
 
+def _quotes(exposure: Exposure) -> GateResult:
+    return _decided(exposure.stale is None, exposure.stale or "its quotes still hold")
+
+
 def _released(exposure: Exposure) -> GateResult:
     if exposure.weight is None or exposure.released is None:
         return GateResult.undecided("its weight is not known")
@@ -121,4 +127,5 @@ concentration = _Gate("trade-concentration", ("open",), _concentration, {"at_ris
 monthly_loss = _Gate("monthly-loss", ("open",), _monthly_loss, {"month_loss": 0.07})
 duration = _Gate("trade-duration", ("open",), _duration, {"days": 90.0})
 book = _Gate("trade-book", ("open", "close", "allocate"), _book, {"conflict": "the position has changed"})
+quotes = _Gate("fresh-quotes", ("open",), _quotes, {"stale": "its quotes are old"})
 released = _Gate("released-capital", ("allocate",), _released, {"weight": 0.2, "released": 0.1})

@@ -1,7 +1,7 @@
 import itertools
 import json
 import sqlite3
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -153,6 +153,7 @@ def test_a_signal_needs_three_independent_confirmations(tmp_path, chief):
     [
         [(TITLES[1], "b"), (f"{TITLES[0]} - Daily Post", "c")],
         [("Strong earnings lift Acme", "A"), ("Acme beats estimates as revenue surges", "www.a.com")],
+        [("Strong earnings lift Acme (Reuters)", "a"), ("Acme revenue surges, Bloomberg reports", "a")],
         [("Strong earnings lift Acme (Reuters)", "b"), ("Acme revenue surges, Reuters reports", "c")],
     ],
 )
@@ -183,6 +184,41 @@ def test_what_is_not_confirmed_is_recorded_and_trusted_with_nothing(tmp_path, an
         with room.project.store() as store:
             assert confirm(room.project, store, room.project.router()).confirmed == 3 * (status == "unreachable")
     assert (room.ask(regime_vector, "2024-03-02").stress > 0) == (status == "unreachable")
+
+
+@pytest.mark.parametrize(
+    "shared",
+    [
+        lambda name: {"url": f"https://www.journal.example/{name}"},
+        lambda name: {
+            "text": f"{name} - The maker of anvils told its investors on Friday that it had never sold so many. More."
+        },
+    ],
+)
+def test_one_site_or_one_text_is_one_voice_and_not_one_story(tmp_path, chief, shared):
+    (room := Newsroom(tmp_path, **top_tier(chief))).add(*(replace(each, **shared(each.publisher)) for each in VOICES))
+    assert ([len(each.voices) for each in room.ask(signals, "2024-03-02")], len(room.ask(View.events))) == ([1], 3)
+
+
+@pytest.mark.parametrize(("verdict", "fires"), [("supported", True), ("refuted", False)])
+def test_each_voice_for_one_event_is_reviewed_on_its_own_words(tmp_path, verdict, fires):
+    titles = [
+        f"Acme profit warning sends shares plunging {words}"
+        for words in ("in early trade", "across Europe today", "but hoax suspected")
+    ]
+    with ChatServer(lambda request: reviewer(verdict if "hoax" in str(request) else "supported")(request)) as server:
+        (room := Newsroom(tmp_path, **top_tier(server))).add(
+            *(item(each, f"2024-03-01T0{n}", f"p{n}") for n, each in enumerate(titles))
+        )
+    assert (len(room.ask(View.events)), [each.fires for each in room.ask(signals, "2024-03-02")]) == (1, [fires])
+    assert sum(each.matures is not None for each in room.ask(View.impacts)) == 1
+
+
+def test_a_new_figure_is_news(tmp_path):
+    (room := Newsroom(tmp_path)).add(
+        item("Acme stock falls 5%", "2024-03-01"), item("Acme stock falls 45%", "2024-03-05")
+    )
+    assert [each.direction for each in room.ask(View.impacts)] == [-1, -1]
 
 
 def test_no_model_confirms_its_own_reading(tmp_path):

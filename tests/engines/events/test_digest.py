@@ -29,6 +29,7 @@ READER = FixedReader(EventSettings(assets=ASSETS | {"BBY": ["Best Buy"], "EUR/US
         ("Best Buy names a new director", {"BBY": 0}),
         ("The acme of a bolt from the blue", {}),
         ("$TSLA soars; Widgets (NYSE: WDG) sinks", {"TSLA": 1, "WDG": -1}),
+        ("Wall Street Journal: Acme slumps", {"ACME": -1}),
         ("Dollar surges", {"EURUSD": -1}),
         ("Euro climbs against the dollar", {"EURUSD": 1}),
         ("Inflation cools", {"SPX": 1}),

@@ -48,6 +48,22 @@ def test_no_move_is_known_before_its_close(tmp_path):
     assert room.ask(standings, "2024-03-05T12") == []
 
 
+def test_a_score_gives_way_to_an_earlier_report_of_its_event(tmp_path):
+    room = Newsroom(tmp_path)
+    for day in ("05", "04"):
+        room.add(item("Acme slumps", f"2024-03-{day}T10"))
+        (standing,) = score(room.project, prices(d05=0.01, d06=-0.01)).types
+    assert (standing.predictions, standing.right) == (1, 0)
+    assert room.rows("SELECT result FROM outcomes ORDER BY id") == [("held",), ("failed",), ("withdrawn",)]
+
+
+def test_a_study_knows_a_calendars_word_for_after_the_close(project):
+    closes = pd.DataFrame({"date": DAYS, "close": 100 + np.arange(len(DAYS)) % 7})
+    project.write({"closes.csv": closes.to_csv(index=False), "e.csv": "date,time\n2024-03-04,AMC\n2024-04-02,BMO\n"})
+    found = answer(project, "events", "study", "e.csv", "--prices", "closes.csv")
+    assert [each["session"] for each in found["reactions"]] == ["2024-03-05", "2024-04-02"]
+
+
 def test_only_the_planted_type_graduates():
     found = run_demo()
     assert {each.type: each.graduated for each in found.scored.types} == {

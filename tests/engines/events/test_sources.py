@@ -45,6 +45,35 @@ def test_an_atom_entry_is_known_in_its_present_words_only_since_its_update(room)
     assert (entry.title, entry.happened[:13], entry.known[:13]) == ("Acme <3 falls", "2024-03-05T09", "2024-03-07T10")
 
 
+@pytest.mark.parametrize(
+    ("written", "known"),
+    [
+        ("2024-03-04 17:30:00", "04T22:30"),
+        ("Mon, 04 Mar 2024 05:30 PM EST", "04T22:30"),
+        ("Mon, 04 Mar 2024 17:30:00 HST", "05T03:30"),
+        ("Mon, 04 Mar 2024 17:30:00 GMT+3", "04T14:30"),
+        ("Mon, 04 Mar 2024 17:30:00 XYZT", "06T04:59"),
+    ],
+)
+def test_no_date_of_a_feed_is_known_too_soon(tmp_path, written, known):
+    feed = f"<rss><channel><item><title>A</title><pubDate>{written}</pubDate></item></channel></rss>"
+    assert Newsroom(tmp_path, {"zone": "America/New_York"}).read("feed.xml", feed)[0].known[8:16] == known
+
+
+def test_a_table_under_any_name_with_mixed_zones_and_angles(tmp_path):
+    room = Newsroom(tmp_path, {"zone": "America/New_York"})
+    found = room.read("2024-03-01.txt", "date,title\n2024-03-05 09:30,EPS <Est and sales >Est\n2024-03-05T15:00Z,B\n")
+    assert [(each.known[11:16], each.title) for each in found] == [("14:30", "EPS <Est and sales >Est"), ("15:00", "B")]
+    assert room.ingest(tmp_path / "2024-03-01.txt", assets=("ACME",), publisher="x").added == 0
+
+
+def test_a_revision_in_the_same_run_is_not_backdated(room, tmp_path):
+    for name, title in (("a.xml", "Acme soars"), ("b.xml", "Acme plunges")):
+        (tmp_path / name).write_text(ATOM.replace("Acme &lt;3 falls", title))
+    room.ingest(tmp_path / "a.xml", tmp_path / "b.xml")
+    assert [each.title for each in room.ask(View.items, "2024-06-01")] == ["Acme soars"]
+
+
 def test_a_feed_that_is_fetched_is_live(room, tmp_path):
     (tmp_path / "feed.xml").write_text(RSS.format(encoding="utf-8"))
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
@@ -60,7 +89,7 @@ def test_a_feed_that_is_fetched_is_live(room, tmp_path):
 def gdelt_row(width, **cells):
     place, added = (52, "20220224051500") if width == 61 else (50, "20220224")
     row = dict.fromkeys(range(width), "") | {0: "1029", 1: "20220224", 2: "202202", 6: "RUSSIA", 7: "RUS"}
-    row |= {16: "UKRAINE", 17: "UKR", 28: "19", 30: "-10.0", 31: "40", place: "Kyiv", width - 2: added}
+    row |= {16: "UKRAINE", 17: "UKR", 25: "1", 28: "19", 30: "-10.0", 31: "40", place: "Kyiv", width - 2: added}
     row |= {width - 1: "https://news.example.co.uk/a"} | {int(key[1:]): value for key, value in cells.items()}
     return "\t".join(row.values()) + "\n"
 
@@ -88,6 +117,10 @@ def test_gdelt_articles(room):
         "Published At,Headline,Ticker,Source\n2024-03-05T14:30:00Z,Shares soar,acme,Wire\n",
         "\ufeffdate;time;title;symbol;publisher\r\n2024-03-05;14:30;Shares soar;$ACME;www.wire.com\r\n",
         'pubDate,text,tickers,source\n"Tue, 05 Mar 2024 09:30:00 -0500",Shares soar,"[\'ACME\']",wire\n',
+        '{"articles": [{"source": {"name": "Wire"}, "title": "Shares soar", '
+        '"Publication Date": "9:30 AM ET Tue, 5 March 2024", "ticker": "NYSE:ACME, nan"}]}',
+        '{"feed": [{"title": "Shares soar", "time_published": "20240305T143000", "source": "Wire", '
+        '"ticker_sentiment": [{"ticker": "ACME"}]}]}',
         '{"datetime": 1709649000, "headline": "Shares soar", "related": "ACME", "source": {"name": "Wire"}}\n',
         '[{"publishedAt": "2024-03-05 15:30+01:00", "title": "Shares soar", "symbols": ["ACME"], "url": "http://wire.com"}]',
     ],
@@ -142,8 +175,8 @@ def test_an_index_is_known_after_its_release_and_only_its_jump_is_news(room):
 
 def test_an_unknown_index_needs_its_meaning(room):
     with pytest.raises(InputError, match="--rising good"):
-        room.read("x.csv", index_file("widgets"))
-    room.read("x.csv", index_file("widgets"), rising="good", lag=timedelta(days=10))
+        room.read("x.csv", index_file("shipping"))
+    room.read("x.csv", index_file("shipping"), rising="good", lag=timedelta(days=10))
     assert ("2022-07-11", 1) in [(each.known[:10], each.direction) for each in room.ask(View.impacts)]
 
 

@@ -3,11 +3,12 @@ from datetime import timedelta
 
 import pytest
 
+from hmas.engines.hermes.adjusting import propose_close
 from hmas.engines.hermes.execution.breaker import Halted, halt_of, reset
 from hmas.engines.hermes.execution.executor import SwitchedOff, bridge, reconcile_now
 from hmas.engines.hermes.execution.facts import source
 from hmas.engines.hermes.execution.paper import PaperVenue
-from hmas.engines.hermes.journal import write_journal
+from hmas.engines.hermes.journal import entries, write_journal
 from hmas.engines.hermes.positions import holdings
 from hmas.engines.hermes.proposals import file_proposal
 from hmas.engines.hermes.workplace import Refused
@@ -48,7 +49,7 @@ def test_a_thin_market_fills_a_part(floor):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"volatility": 0.2}, "the limit is"), ({"strikes": range(99, 102)}, "no two-sided quote")]
+    ("change", "cause"), [({"volatility": 0.2}, "the limit is"), ({"strikes": range(99, 102)}, "has no quote")]
 )
 def test_the_venue_rejects_and_the_approval_is_spent(floor, change, cause):
     floor.load(at="2024-02-14T16:10", **change)
@@ -93,7 +94,6 @@ def test_any_error_halts_until_a_person_resets(floor, monkeypatch, error):
     with monkeypatch.context() as patch, pytest.raises((Halted, KeyboardInterrupt)):
         patch.setattr(PaperVenue, "place", fails_after_filling)
         floor.execute()
-    floor.now += timedelta(minutes=6)
     with Checkup(floor.folder, None, floor.project.config, floor.folder, lambda: floor.now) as checkup:
         assert [fact.kind for fact in source.read(checkup)] == ["breaker-halted"]
     floor.append("breaker_events", {"event": "reset", "signer": "ann", "signed_at": "now", "signature": "forged"})
@@ -118,9 +118,51 @@ def test_the_venue_is_the_truth(floor, fault):
     assert floor.do(halt_of)
 
 
-def test_a_venue_that_fills_too_much_is_booked_and_halts(floor, monkeypatch):
-    place = PaperVenue.place
-    monkeypatch.setattr(PaperVenue, "place", lambda venue, order: place(venue, replace(order, lots=order.lots + 1)))
-    with pytest.raises(Halted, match="were ordered"):
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (lambda fills: [replace(each, quantity=2 * each.quantity) for each in fills], "were ordered"),
+        (lambda fills: [each for each in fills if each.quantity < 0], "whole lots"),
+        (lambda fills: [replace(each, price=each.price + (each.quantity > 0)) for each in fills], "its limit was"),
+        (lambda fills: [], "is called filled"),
+    ],
+)
+def test_fills_that_are_not_the_order_are_booked_and_halt_and_can_be_closed(floor, monkeypatch, fault, cause):
+    keep = PaperVenue._keep
+    with monkeypatch.context() as patch, pytest.raises(Halted, match=cause):
+        patch.setattr(
+            PaperVenue, "_keep", lambda venue, report: keep(venue, replace(report, fills=tuple(fault(report.fills))))
+        )
         floor.execute()
-    assert abs(fills(floor)[0][1]) == floor.filed().proposal.lots + 1
+    floor.do(reset, floor.do(halt_of), floor.signer)
+    if fills(floor):
+        floor.approve(floor.do(propose_close, 1).id)
+        floor.execute(2)
+    assert (floor.do(holdings, "hermes"), floor.run().status) == ({}, "finished")
+
+
+def test_an_order_that_the_venue_forgets_halts_and_is_not_sent_again(floor, monkeypatch):
+    floor.run()
+    monkeypatch.setattr(PaperVenue, "reports", lambda venue: [])
+    with pytest.raises(Halted, match="no longer has"):
+        floor.do(reconcile_now)
+    floor.do(reset, floor.do(halt_of), floor.signer)
+    floor.do(write_journal)
+    assert (floor.execute().status, floor.do(lambda hermes: entries(hermes.store))) == ("rejected", {})
+
+
+def test_an_order_that_never_reached_the_venue_can_be_taken_back(floor, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(Halted):
+        patch.setattr(PaperVenue, "place", lambda venue, order: 1 / 0)
+        floor.execute()
+    floor.reject()
+    floor.do(reset, floor.do(halt_of), floor.signer)
+    assert (floor.execute().status, fills(floor)) == ("refused", [])
+
+
+def test_a_market_that_has_moved_refuses_and_a_replay_never_sees_it(floor):
+    floor.load(spot=101, at="2024-02-14T16:10")
+    assert "has moved +1.00%" in floor.execute().reason
+    floor.approve(floor.run(restart=True, replay=True).proposal)
+    floor.load(spot=90, at="2024-02-14T16:20")
+    assert [each.price for each in floor.execute(2).fills] == [leg.limit for leg in floor.filed(2).proposal.legs]

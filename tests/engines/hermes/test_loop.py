@@ -5,9 +5,10 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import pytest
 
-from hmas.engines.hermes.adjusting import position_of, propose_close
+from hmas.engines.hermes.adjusting import propose_close
 from hmas.engines.hermes.attesting import attest
-from hmas.engines.hermes.execution.executor import settle
+from hmas.engines.hermes.execution.breaker import halt_of
+from hmas.engines.hermes.execution.settling import settle
 from hmas.engines.hermes.feedback import judged, log_ratios
 from hmas.engines.hermes.journal import entries, write_journal
 from hmas.engines.hermes.loop.running import STAGES
@@ -103,11 +104,24 @@ def test_an_altered_receipt_or_order_cannot_be_approved(floor):
     [
         ("The expected value is {expected_value:,.2f}, over 30 days.", True),
         ("It sells two options; the max loss is ${max_loss:,.0f}.", True),
-        ("It expires on 2024-03-15.", True),
+        ("It expires on 2024-03-15, unlike the Russell 2000.", True),
+        ("The worst loss is {max_profit:,.2f}.", False),
         ("The expected value is {max_loss:,.2f}.", False),
         *(
             (f"It makes {figure}.", False)
-            for figure in ("9,999", "USD777", ".777", "ninety percent", "¾ of it", "７７７", "twice that")
+            for figure in (
+                "9,999",
+                "95%",
+                "1% of it",
+                "$0",
+                "nine in ten",
+                "USD777",
+                ".777",
+                "ninety percent",
+                "¾ of it",
+                "７７７",
+                "twice that",
+            )
         ),
     ],
 )
@@ -169,7 +183,7 @@ def test_headlines_with_instructions_change_no_gate(tmp_path):
         ({"calm": {"size": 0.0001}}, "it can lose"),
         ({"calm": {"concentration": 0.0001}}, "DEMO can lose"),
         ({"calm": {"total": 0.0001}}, "the book can lose"),
-        ({"calm": {"max_days": 20}}, "runs 30.0 days"),
+        ({"calm": {"max_days": 20}}, "runs 29.9 days"),
         ({"least_edge": 5.0}, "not above"),
     ],
 )
@@ -248,13 +262,15 @@ def test_a_rejection_feeds_ideation(tmp_path):
         floor.reject(reason="Too near the election")
         assert floor.run().exit_status == 1
         assert floor.run(ideator="m").stages["ideate"].playbooks == ()
+        server.answer = lambda _: CONDOR.replace("30", "35")
+        assert "the owner rejected it" in floor.run(ideator="m").stages["attest"].notes[0]
     assert "Too near the election" in server.prompts[1]
 
 
 def test_the_journal_follows_the_fills_to_the_expiry(floor):
     floor.trade()
     with pytest.raises(Refused, match="does not settle until"):
-        floor.do(lambda hermes: settle(hermes, position_of(hermes, 1), 90, hermes.now))
+        floor.do(lambda hermes: settle(hermes, 1, 90, hermes.now))
     later(floor, str(NEAR), 91.5, expiries=[FAR])
     assert "Settled at 91.50" in floor.run().stages["intake"].notes[0]
     (entry,) = journal(floor)
@@ -263,6 +279,38 @@ def test_the_journal_follows_the_fills_to_the_expiry(floor):
     assert floor.rows("SELECT id FROM paper_fills ORDER BY id") == [
         (id,) for id in entry.entry_fills + entry.exit_fills
     ]
+
+
+def test_a_wrong_settlement_is_corrected(floor):
+    floor.trade()
+    floor.now += timedelta(days=40)
+    profits = [floor.do(settle, 1, price, floor.now) and journal(floor)[0].profit for price in (1.001, 100.1)]
+    assert profits == pytest.approx(profits_at(floor.filed().proposal, np.array([1.001, 100.1])))
+    assert floor.do(halt_of) is None
+
+
+def test_a_position_is_carried_over_a_months_end_and_every_chain_marks_it(floor):
+    floor.rules["hermes"]["monthly_loss"] = 0.005
+    floor.trade()
+    later(floor, "2024-03-01", 100)
+    assert floor.run().proposal == 2
+    later(floor, "2024-03-04", 88)
+    later(floor, "2024-03-05", 100)
+    assert "the month has been down" in str(floor.run(restart=True).stages["risk"].notes)
+
+
+def test_a_run_that_is_resumed_late_proposes_nothing_on_its_old_quotes(floor, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setitem(STAGES, "ideate", (lambda run: 1 / 0, STAGES["ideate"][1]))
+        floor.run()
+    floor.now += timedelta(days=9)
+    assert "its quotes are 9 d" in floor.run().stages["risk"].notes[0]
+
+
+def test_restarting_withdraws_the_proposal_and_bars_nothing(floor):
+    floor.approve(floor.run().proposal)
+    assert (floor.run(restart=True).proposal, floor.execute(1).status) == (2, "refused")
+    assert floor.filed(1).proposal.legs == floor.filed(2).proposal.legs
 
 
 def test_a_close_needs_its_own_approval_and_works_once(floor):

@@ -1,0 +1,71 @@
+"""The dashboard's page of reports: each claim beside its evidence."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from hmas.harness.dashboard import Figures, Listing, Page, Section, Strips, Text, Visit, standing, when
+from hmas.harness.errors import InputError
+from hmas.harness.pages.table import Cell, Column, Link, Table
+from hmas.harness.scoreboard.model import receipt_subject
+
+_IN_THE_STRIP, _MOST_CLAIMS, _LONGEST_REPORT = 60, 500, 50_000
+
+
+def _sections(visit: Visit) -> Iterator[Section]:
+    if (id := visit.number("id")) is not None:
+        yield from _report(visit, id)
+        return
+    results = visit.strip("verifications", "verdict", most=_IN_THE_STRIP, opens=_opened)
+    yield Strips("", [(Cell("The latest, oldest first"), results)] if results else [])
+    columns = ["verdict", "author", "task", "confidence", "worktree"]
+    yield visit.listing("Verifications", "verifications", columns, opens=_opened)
+
+
+def _opened(row: sqlite3.Row) -> Link:
+    return Link.to("reports", id=row["id"])
+
+
+def _report(visit: Visit, id: int) -> Iterator[Section]:
+    if not (row := visit.checkup.latest("verifications", id=id)):
+        raise InputError("There is no such report.")
+    document, record = visit.checkup.document(row["payload"]), Link.record("verifications", id)
+    about = {
+        "Author": Cell(row["author"] or "not named", row["task"] or ""),
+        "Base": Cell((row["base"] or "none")[:12], link=record),
+    }
+    yield Figures(
+        {
+            "Verdict": standing(row["verdict"], link=record),
+            "Receipt": Cell(f"#{id}", when(row["at"]), link=record),
+            **about,
+        }
+    )
+    if not document:
+        yield Text("Claims", "The report and its evidence have been pruned or purged.")
+    claims = document.get("claims", [])
+    columns = [Column(name, is_number=False) for name in ("Status", "Claim", "Evidence")]
+    rows = [
+        [standing(each["status"], each["kind"].replace("_", " ")), Cell(each["quote"] or "(none)"), _evidence(each)]
+        for each in claims[:_MOST_CLAIMS]
+    ]
+    yield Listing("Claims", Table(columns, rows, left_out=len(claims) - len(rows)), " ".join(document.get("notes", ())))
+    gates = [[Cell(each["name"]), standing(each["status"]), Cell(each["reason"])] for each in document.get("gates", ())]
+    yield Listing("Gates", Table([Column(name, is_number=False) for name in ("Gate", "Status", "Reason")], gates))
+    yield visit.listing(
+        "What came of it", "outcomes", ["result", "source", "note"], where={"subject": receipt_subject(id)}
+    )
+    yield Text("The report", document.get("report", "")[:_LONGEST_REPORT])
+
+
+def _evidence(claim: Mapping[str, Any]) -> Cell:
+    opinions = (
+        f"{each['reviewer']}: {each['verdict']}. {each.get('reason', '')}" for each in claim.get("opinions", ())
+    )
+    command = [f"`{claim['command']}`"] if claim.get("command") else []
+    return Cell(claim["found"] or "none", "\n".join([*claim["evidence"], *opinions, *command]))
+
+
+page = Page(
+    sections=_sections, empty="No report has been checked. Try `echo 'Done, all tests pass' | hmas verify -`.", rank=10
+)
