@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PACKAGES := batteries crucible engines harness healthcheck invariants
 
-.PHONY: install dev demo test test-models lint
+.PHONY: install dev demo test test-models lint reference
 
 install: $(VENV)/.base
 dev: $(VENV)/.dev $(addprefix hmas/,$(PACKAGES))
@@ -16,6 +16,9 @@ test: dev
 
 test-models: dev
 	$(BIN)/pytest -m 'models or slow'
+
+reference: dev
+	$(BIN)/python docs/reference/generate.py
 
 lint: dev
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from hmas.harness.errors import InputError
@@ -163,10 +164,14 @@ def cell_of(column: str, value: Value, source: Link) -> Cell:
         return Cell("")
     if isinstance(value, str):
         return standing(value) if column in _STANDINGS else Cell(shortened(value[:2000], 140))
-    return Cell(
-        f"{value:,}" if isinstance(value, int) else f"{value:,.2f}" if abs(value) >= 100 else f"{value:.4g}",
-        link=source,
+    text = (
+        f"{value:,}"
+        if isinstance(value, int)
+        else f"{value:,.2f}"
+        if abs(value) >= 100
+        else format(Decimal(f"{value:.4g}"), "f")
     )
+    return Cell(text if len(text) < 20 else f"{value:.4g}", link=source)
 
 
 def standing(word: str, detail: str = "", link: Link | None = None) -> Cell:

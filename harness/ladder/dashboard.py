@@ -32,7 +32,7 @@ def _report(visit: Visit, id: int) -> Iterator[Section]:
     document, record = visit.checkup.document(row["payload"]), Link.record("verifications", id)
     about = {
         "Author": Cell(row["author"] or "not named", row["task"] or ""),
-        "Base": Cell((row["base"] or "none")[:12], link=record),
+        "Base": Cell((row["base"] or "none")[:7], link=record),
     }
     yield Figures(
         {
