@@ -134,12 +134,12 @@ def _with_grader_parsed(values: dict[str, Any], place: str) -> dict[str, Any]:
         return values
     try:
         return values | {"grader": json.loads(grader)}
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise DocumentError(f"{place}: grader: not valid JSON: {error}") from None
 
 
 def _document(file: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(file, what="task", limit=LARGEST_DOCUMENT))
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise DocumentError(f"{file}: not valid TOML: {error}") from None

@@ -99,7 +99,7 @@ def parse_config(files: Mapping[str, str]) -> dict[str, Any]:
     for origin, text in files.items():
         try:
             document = tomllib.loads(text)
-        except tomllib.TOMLDecodeError as error:
+        except (ValueError, RecursionError) as error:
             problems.append(f"{origin}: not valid TOML: {error}")
             continue
         for name, value in document.items():

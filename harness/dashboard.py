@@ -22,7 +22,7 @@ _TONES: dict[str, Tone] = {
     **dict.fromkeys(
         "verified pass passed ok held proven promote closed filled admitted confirmed approve settled".split(), "good"
     ),
-    **dict.fromkeys("refuted fail failed error invalid retired rejected reject trip opened".split(), "bad"),
+    **dict.fromkeys("refuted fail failed error invalid retired rejected reject trip open opened".split(), "bad"),
     **dict.fromkeys(
         "unverified undecided warning waived stale partial unproven unreachable inconclusive".split(), "warning"
     ),

@@ -35,7 +35,7 @@ def read_document(tree: Tree, path: str) -> dict[str, Any]:
         raise DocumentError(f"{path}: it is binary, not TOML")
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         cause = "it has the markers of a merge conflict" if re.search(r"(?m)^<{7} ", text) else error
         raise DocumentError(f"{path}: not valid TOML: {cause}") from None
 

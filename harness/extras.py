@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from types import ModuleType
 
 from hmas.harness.errors import HmasError
@@ -26,10 +27,15 @@ def require_extra(module: str, *, extra: str, needed_by: str) -> ModuleType:
 
 def missing_extra(error: ImportError, *, extra: str, needed_by: str, distribution: str = "hmas") -> MissingExtraError:
     """For our own, the advice names a clone, since `hmas` on PyPI is not ours."""
-    advice = (
-        "In your clone of HMAS, run: pip install '." if distribution == "hmas" else f"Run: pip install '{distribution}"
-    )
+    is_ours = distribution == "hmas"
+    advice = f"In your clone of HMAS, run: {_installer()} '." if is_ours else f"Run: pip install '{distribution}"
     return MissingExtraError(f"{needed_by} needs the `{extra}` extra ({error}). {advice}[{extra}]'")
+
+
+def _installer() -> str:
+    """The pip on the user's PATH would not reach a tool's own environment."""
+    tools = {"uv-receipt.toml": "uv tool install --force", "pipx_metadata.json": "pipx install --force"}
+    return next((command for mark, command in tools.items() if Path(sys.prefix, mark).exists()), "pip install")
 
 
 @contextlib.contextmanager

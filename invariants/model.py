@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any, ClassVar
 
+from hmas.harness.durations import Seconds
 from hmas.harness.git.tree import Tree
 from hmas.invariants.checks import Check
 from hmas.invariants.digests import digest
@@ -85,7 +86,7 @@ class Terms(_Table):
     """A tool added it, so it runs in the sandbox until it is in the base."""
     local: bool = False
     cache: bool = True
-    timeout: float | None = None
+    timeout: Seconds | None = None
     baseline: dict[str, str | bool] | None = None
     proof: Proof | None = None
     waiver: Waiver | None = None

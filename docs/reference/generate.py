@@ -12,8 +12,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import click
 
 from hmas.harness.cli.main import hmas
-from hmas.harness.durations import span
+from hmas.harness.durations import Seconds, span
 from hmas.harness.plugins import registered
+from hmas.harness.sizes import parse_size
 
 _WORDS = {str: "text", int: "whole number", float: "number", bool: "true or false", timedelta: "length of time"}
 
@@ -77,6 +78,10 @@ def _bare(shape: Any) -> Any:
 
 
 def _kind(shape: Any) -> str:
+    if shape == Seconds:
+        return "seconds, or a length of time"
+    if any(getattr(mark, "function", None) is parse_size for mark in get_args(shape)):
+        return "size, such as 8GB"
     origin, parts = get_origin(shape := _bare(shape)), get_args(shape)
     if origin in (Union, UnionType):
         return " or ".join(_kind(each) for each in parts if each is not NoneType)

@@ -97,7 +97,7 @@ def _allocation(hermes: Hermes, strategy: str, weight: float, held: dict[str, fl
 def _filed_once(hermes: Hermes, proposal: Proposal) -> Filed:
     """Asking twice gives the one that is still open."""
     open_ones = """
-        SELECT id FROM proposals p WHERE subject = ? AND expires > ? AND hash NOT IN (SELECT key FROM orders)
+        SELECT id FROM proposals p WHERE subject = ? AND expires > ? AND hash NOT IN (SELECT key FROM venue_orders)
         AND NOT EXISTS (SELECT 1 FROM proposal_decisions WHERE proposal = p.id AND decision != 'approve')"""
     same = ("kind", "as_of", "legs", "lots", "closes", "held")
     for (id,) in hermes.store.rows(open_ones, [proposal.subject, timestamp(hermes.now)]):

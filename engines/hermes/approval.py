@@ -70,7 +70,7 @@ def withdraw(hermes: Hermes, filed: Filed) -> None:
 
 
 def is_used(hermes: Hermes, filed: Filed) -> bool:
-    return bool(hermes.store.rows("SELECT 1 FROM orders WHERE key = ?", [filed.hash]))
+    return bool(hermes.store.rows("SELECT 1 FROM venue_orders WHERE key = ?", [filed.hash]))
 
 
 def _check_unused(hermes: Hermes, filed: Filed) -> None:

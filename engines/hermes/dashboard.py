@@ -33,7 +33,7 @@ def _proposal(visit: Visit, id: int) -> Iterator[Section]:
     yield visit.listing("Proposal", "proposals", ["kind", "subject", "expires"], where={"id": id})
     yield visit.listing("Stages", "hermes_steps", ["stage", "summary"], where={"run": proposal["run"]})
     yield visit.listing("Decisions", "proposal_decisions", ["decision", "signer", "summary"], where={"proposal": id})
-    yield visit.listing("Order", "orders", ["venue"], where={"key": proposal["hash"]})
+    yield visit.listing("Order", "venue_orders", ["venue"], where={"key": proposal["hash"]})
     yield visit.listing("The venue's reports", "order_reports", ["status", "reason"], where={"key": proposal["hash"]})
     fills = visit.checkup.rows(_OF_A_PROPOSAL, [proposal["book"], proposal["hash"], str(id)])
     rows = [

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from hmas.harness.errors import InputError
+from hmas.harness.extras import MissingExtraError
 from hmas.harness.git.repository import Repository
 from hmas.harness.monitoring.names import checked_name
 from hmas.harness.store.chain import Clock, timestamp, utc_now
@@ -98,12 +99,12 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
 
     @contextlib.contextmanager
     def attended(self, name: str) -> Iterator[None]:
-        """As `running`. A person who stops a run knows that it has stopped, so that is no failure."""
+        """As `running`. A person who stops a run, or is told to install an extra, knows of it: that is no failure."""
         interruption = None
         with self.running(name):
             try:
                 yield
-            except KeyboardInterrupt as error:
+            except (KeyboardInterrupt, MissingExtraError) as error:
                 interruption = error
         if interruption:
             raise interruption

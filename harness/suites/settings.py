@@ -4,6 +4,8 @@ import fnmatch
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from hmas.harness.durations import Seconds
+
 DEFAULT_TIMEOUT = 600.0
 
 
@@ -21,7 +23,7 @@ class SuiteSettings:
     env: dict[str, str] = field(default_factory=dict)
     copy: tuple[str, ...] = ()
     lock: str | bool = False
-    timeout: float | None = None
+    timeout: Seconds | None = None
     enabled: bool = True
 
     def __post_init__(self) -> None:
@@ -34,8 +36,6 @@ class SuiteSettings:
             raise ValueError("command is empty")
         if self.command is None and (self.folder or self.junit):
             raise ValueError("folder and junit need a command")
-        if self.timeout is not None and not self.timeout > 0:
-            raise ValueError("timeout must be a positive number of seconds")
 
     def lock_for(self, suite: str) -> str | None:
         return suite if self.lock is True else self.lock or None

@@ -15,12 +15,17 @@ from hmas.harness.text import plural
 
 @click.command(epilog="Example: hmas dashboard --export public/")
 @click.option("--port", type=click.IntRange(0, 65535), default=8643, show_default=True, help="0 picks a free one.")
+@click.option("--export", "folder", type=click.Path(file_okay=False), metavar="DIR", help="Write static pages.")
 @click.option(
-    "--export", "folder", type=click.Path(path_type=Path, file_okay=False), metavar="DIR", help="Write static pages."
+    "--most",
+    type=click.IntRange(1),
+    default=2000,
+    show_default=True,
+    metavar="N",
+    help="Pages to export. The menu's always are.",
 )
-@click.option("--most", type=click.IntRange(1), default=2000, show_default=True, metavar="N", help="Pages to export.")
 @format_options()
-def dashboard(*, port: int, folder: Path | None, most: int, output_format: str) -> None:
+def dashboard(*, port: int, folder: str | None, most: int, output_format: str) -> None:
     """Serve a read-only view of the store on loopback, or write it as static pages.
 
     An export exits 3 if a page could not be made.
@@ -29,6 +34,8 @@ def dashboard(*, port: int, folder: Path | None, most: int, output_format: str) 
     from hmas.healthcheck.dashboard.server import Dashboard
     from hmas.healthcheck.examination import begin
 
+    if folder == "":
+        raise click.BadParameter("the name is empty.", param_hint="--export")
     config = personal_config()
     site = begin(config=config)
     if folder is None:
@@ -37,12 +44,12 @@ def dashboard(*, port: int, folder: Path | None, most: int, output_format: str) 
             server.serve_forever()
         return
     with progress_line() as progress:
-        done = export(site, folder, most=most, progress=progress)
+        done = export(site, Path(folder), most=most, progress=progress)
     for problem in done.problems:
         warn(problem)
     if output_format == "json":
         print_json(asdict(done))
     else:
         say(f"Wrote {plural(done.pages, 'page')}. Open {done.index}")
-        say(*[f"{done.left_out:,} more were left out; --most raises the limit."] * bool(done.left_out))
+        say(*[f"{done.left_out:,} links are plain text; --most raises the limit."] * bool(done.left_out))
     click.get_current_context().exit(Exit.UNDECIDED if done.problems else Exit.HOLDS)

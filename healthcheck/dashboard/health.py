@@ -30,7 +30,8 @@ def _sections(visit: Visit) -> Iterator[Section]:
     ]
     columns = [Column("Severity", is_number=False), Column("Fact", is_number=False)]
     yield Listing(
-        "Broken or missing", Table(columns, rows, left_out=len(health.facts) - len(rows)), " ".join(health.notes)
+        "Broken or missing",
+        Table(columns, rows, left_out=len(health.facts) - len(rows)),
     )
     yield visit.listing("Notices", "notices", ["kind", "subject", "text"], most=10)
     yield visit.listing("Errors", "errors", ["component", "cause"], most=10)

@@ -72,6 +72,9 @@ def open_finding(
     if drafted:
         click.echo(printable(f"Wrote {drafted.file}: {drafted.kind}, {_values(drafted.check.keys())}"))
         click.echo(f"Next: mend the fault, then hmas invariant prove {opened.id} --bad REV")
+        click.echo(
+            "  REV is a commit that has the fault. If none does, first save it: git diff > FILE, for --bad-patch."
+        )
     else:
         click.echo(f"{'No invariant follows from it. ' * bool(draft)}Next: hmas invariant add {opened.id} ...")
 

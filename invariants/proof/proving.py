@@ -123,7 +123,11 @@ class _Prover:
         self._red = red = self._runner.judge_one(self._invariant, code, sql)
         self._must_pass()
         if red.status is GateStatus.PASS:
-            raise _NoProofError(GateResult.failed(f"it passes {where} too, so it misses the fault", evidence=hints))
+            raise _NoProofError(
+                GateResult.failed(
+                    f"it passes {where} too, so it misses the fault, or the fault is not there", evidence=hints
+                )
+            )
         if not red.shows_a_fault:
             why = "it breaks before it reaches the fault" if red.incidental else "it is undecided"
             found = f"{where} {why}, which proves nothing"

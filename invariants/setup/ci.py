@@ -94,6 +94,7 @@ def _advice(source: str | None) -> Iterator[str]:
     else:
         yield f"CI installs HMAS from {source}, and must be able to read it without a secret."
     yield "Check the commands that install the project's dependencies."
+    yield "Commit this file and .hmas/, and give the file a code owner: a change that edits it can switch the gate off."
 
 
 def _default_branch(repository: Repository) -> str:

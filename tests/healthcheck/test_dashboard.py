@@ -1,6 +1,7 @@
 import html
 import json
 import re
+import shutil
 import signal
 import subprocess
 from dataclasses import replace
@@ -47,6 +48,13 @@ def test_a_claim_stands_beside_its_evidence(full):
     with served(full.root) as url:
         row = next(each for each in get(f"{url}reports?id=1").text.split("<tr>") if "tests pass</small>" in each)
     assert all(words in row for words in ("refuted", "All tests pass", "test_mean", "-m pytest"))
+
+
+def test_a_fresh_clone_shows_its_findings_and_proofs(full):
+    shutil.rmtree(full.root / ".git/hmas")
+    with served(full.root) as url:
+        assert all(words in get(f"{url}invariants").text for words in ("The mean is floored", ">closed<", ">proven<"))
+    assert "name is empty" in full.hmas("dashboard", "--export", "").stderr
 
 
 def test_every_number_in_a_table_is_a_link_and_nothing_is_written(full):

@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from releases.surface import FILE, surface
 
 from hmas.harness.store.store import Store
 
+from releases.surface import FILE, surface
 from support.releases import STORES, unpacked
 from support.rules import answer
 

@@ -26,7 +26,11 @@ def _read(origin: Origin) -> Iterator[Item]:
     if not re.search(r"</(\w+:)?(rss|feed|RDF)\s*>|<feed[^<>]*/>", text[-10_000:]):
         raise InputError(f"{origin.name}: the feed is cut off, or is neither RSS nor Atom. Fetch it again.")
     # As a stream: given text, feedparser would open it if it looked like an address or a path.
-    feed = feedparser.parse(io.BytesIO(origin.file.read_bytes()), resolve_relative_uris=False)
+    content = io.BytesIO(origin.file.read_bytes())
+    try:
+        feed = feedparser.parse(content, resolve_relative_uris=False)
+    except Exception as error:  # Its lenient parser trips over some broken feeds.
+        raise InputError(f"{origin.name}: the feed is damaged ({error!r}). Fetch it again.") from error
     if feed.bozo and not isinstance(feed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe):
         origin.notes.append(f"{origin.name} is not well-formed ({feed.bozo_exception}), and was read leniently.")
     own = site_of(feed.feed.get("link")) or site_of(origin.name) or feed.feed.get("title")

@@ -55,7 +55,7 @@ def execute(hermes: Hermes, filed: Filed) -> Executed:
                     "venue": name,
                     "gates": json.dumps(list(map(asdict, findings))),
                 }
-                hermes.store.append("orders", {**row, "document": adapter(Order).dump_json(order).decode()})
+                hermes.store.append("venue_orders", {**row, "document": adapter(Order).dump_json(order).decode()})
             venue.place(order)
             if filed.hash not in (reports := reconcile(hermes, venue)):
                 raise HmasError(f"the venue took the order of proposal {filed.id}, and has no record of it")
@@ -90,7 +90,7 @@ def _settings(hermes: Hermes) -> ExecutionSettings:
 def venue_name(hermes: Hermes) -> str:
     if (name := _settings(hermes).venue) not in (known := registered("venues")):
         raise ConfigError(f"execution.venue: there is no venue {name!r}. There are: {', '.join(known)}.")
-    for (earlier,) in hermes.store.rows("SELECT venue FROM orders WHERE venue != ? LIMIT 1", [name]):
+    for (earlier,) in hermes.store.rows("SELECT venue FROM venue_orders WHERE venue != ? LIMIT 1", [name]):
         raise ConfigError(
             f"execution.venue: this store's books are those of {earlier}. Give {name} its own, with HMAS_HOME."
         )

@@ -93,7 +93,7 @@ def _follow(hermes: Hermes, report: VenueReport, entries: dict[str, list[Fill]])
 
 def _fault_in(store: Store, report: VenueReport) -> str | None:
     """Fills must be whole lots of every leg, no more than were ordered, and within the limit."""
-    if not (rows := store.rows("SELECT document FROM orders WHERE key = ?", [report.key])):
+    if not (rows := store.rows("SELECT document FROM venue_orders WHERE key = ?", [report.key])):
         return "is none that Hermes placed"
     order: Order = adapter(Order).validate_json(rows[0][0])
     if (report.book, report.tag) != (order.book, order.tag):

@@ -4,7 +4,7 @@ from hmas.harness.store.migrations import Migration, chained_table
 
 MIGRATIONS: list[Migration] = [
     chained_table(
-        "orders", {"key": str, "proposal": int, "venue": str, "gates": str, "document": str}, indexed=["key"]
+        "venue_orders", {"key": str, "proposal": int, "venue": str, "gates": str, "document": str}, indexed=["key"]
     ),
     chained_table("order_reports", {"key": str, "status": str, "reason": str, "document": str}, indexed=["key"]),
     chained_table("breaker_events", {"event": str, "reason": str, "signer": str, "signed_at": str, "signature": str}),

@@ -97,7 +97,12 @@ def _tables(source: str, data: bytes) -> list[Table]:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if re.match(r'\s*(\{|\[\s*([-\d\[\]{"]|null|NaN))', text):
-        return json_tables(source, text)
+        try:
+            return json_tables(source, text)
+        except UnicodeEncodeError:
+            raise InputError(
+                f"{source}: a text has half of a character, such as \\ud800. Save the file again."
+            ) from None
     return list(delimited_tables(source, text)) if text.strip() else []
 
 

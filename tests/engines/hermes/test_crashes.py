@@ -176,7 +176,7 @@ class Trading(RuleBasedStateMachine):
         doubled = " UNION ALL ".join(
             f"SELECT '{table}' FROM {table} GROUP BY {key} HAVING count(*) > 1"
             for table, key in (
-                ("orders", "proposal"),
+                ("venue_orders", "proposal"),
                 ("paper_fills", "substr(key, 1, 64), symbol"),
                 ("hermes_steps", "run, stage"),
                 ("journal_entries", "proposal, event"),

@@ -75,7 +75,7 @@ def test_an_approval_expires_can_be_taken_back_and_fits_one_proposal(floor):
     floor.approve(twin), floor.reject(twin)
     assert "rejected it" in floor.execute(twin).reason
     floor.now += timedelta(hours=18)
-    assert ("expired" in floor.execute().reason, floor.rows("SELECT * FROM orders")) == (True, [])
+    assert ("expired" in floor.execute().reason, floor.rows("SELECT * FROM venue_orders")) == (True, [])
 
 
 def test_the_gates_are_taken_again_before_the_order(floor):

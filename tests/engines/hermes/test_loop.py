@@ -66,7 +66,7 @@ def test_it_stops_at_approval_and_resumes_with_no_call_or_entry_repeated(tmp_pat
         floor = Floor(tmp_path, agents={"m": server.agent()}, seats={"ideator": ["m"], "drafter": ["m"]})
         first, again = floor.run(), floor.run()
         assert (first.stage, first.proposal, again.resumed, again.stages) == ("approval", 1, True, first.stages)
-        assert floor.rows("SELECT * FROM orders") == []
+        assert floor.rows("SELECT * FROM venue_orders") == []
         floor.approve()
         assert (list(floor.run().stages), len(server.requests)) == (list(STAGES), 2)
     assert floor.rows("SELECT stage FROM hermes_steps") == [(name,) for name in STAGES]
@@ -174,7 +174,7 @@ def test_headlines_with_instructions_change_no_gate(tmp_path):
     assert [told.stages[name] for name in ("regime", "attest", "risk")] == [
         plain.stages[name] for name in ("regime", "attest", "risk")
     ]
-    assert (told.stage, floors[1].rows("SELECT count(*) FROM orders")) == ("approval", [(0,)])
+    assert (told.stage, floors[1].rows("SELECT count(*) FROM venue_orders")) == ("approval", [(0,)])
 
 
 @pytest.mark.parametrize(
