@@ -145,31 +145,32 @@ def _run(
 ) -> Finished:
     marker = f"HMAS_RUN_{uuid.uuid4().hex}"
     started = time.monotonic()
-    try:
-        child = subprocess.Popen(
-            command,
-            cwd=cwd,
-            env={**env, marker: "1"},
-            stdin=streams.stdin,
-            stdout=streams.stdout,
-            stderr=streams.stderr,
-            start_new_session=True,
-            pass_fds=warden.descriptors if warden else (),
-        )
-    except OSError as error:
-        return Finished(None, "", 0.0, f"{command[0]} could not be started: {error.strerror}")
-    try:
-        with killed_if_we_are() as watch:
+    # First, or a kill while the watchdog starts would leave the child behind.
+    with killed_if_we_are() as watch:
+        try:
+            child = subprocess.Popen(
+                command,
+                cwd=cwd,
+                env={**env, marker: "1"},
+                stdin=streams.stdin,
+                stdout=streams.stdout,
+                stderr=streams.stderr,
+                start_new_session=True,
+                pass_fds=warden.descriptors if warden else (),
+            )
+        except OSError as error:
+            return Finished(None, "", 0.0, f"{command[0]} could not be started: {error.strerror}")
+        try:
             watch(child.pid)
             problem = _wait(child, streams, timeout, warden)
-    finally:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
-        if warden:
-            warden.clear()
-        else:
-            _kill_daemons(marker)
-        child.wait()
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+            if warden:
+                warden.clear()
+            else:
+                _kill_daemons(marker)
+            child.wait()
     status = None if problem else child.returncode
     return Finished(status, _ends_of(streams.stdout), time.monotonic() - started, problem)
 

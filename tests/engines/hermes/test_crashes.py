@@ -192,7 +192,19 @@ def test_the_state_machine(tmp_path, examples):
         floor.do(file_proposal, replace(floor.filed().proposal, nonce=nonce))
     Trading.template, Trading.seen = floor, Counter()
     run_state_machine_as_test(Trading, settings=settings(max_examples=examples, stateful_step_count=12))
-    assert Trading.seen["orders"] and Trading.seen["resets"]
+    # A few examples may miss the hardest path, so it is also walked.
+    machine, before = Trading(), Trading.seen.copy()
+    try:
+        machine.approvals(2)
+        machine.the_world_changes("venue")
+        machine.execute_all_and_die(None)
+        machine.the_world_changes("venue")
+        machine.reset_and_go_on()
+        machine.nothing_went_out_that_should_not()
+    finally:
+        machine.teardown()
+    assert Trading.seen - before == {"orders": 2, "resets": 1}
+    assert examples < 100 or (before["orders"] and before["resets"])
 
 
 @pytest.mark.slow
