@@ -1,11 +1,13 @@
 import os
 import signal
 import sys
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+import support
 from support import Project
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -19,9 +21,18 @@ for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
 # Downloaded models are shared by all tests, though each has a cache folder of its own.
 os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "huggingface")))
 
+# Loading the plugins that our own tests need would double the time of each pytest that a project under test starts.
+WITHOUT_OUR_PLUGINS = " ".join(
+    f"-p no:{entry.name}" for entry in entry_points(group="pytest11") if entry.name != "hmas"
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cold", action="store_true", help="start a fresh interpreter for each hmas command")
+
 
 @pytest.fixture(autouse=True)
-def own_machine(tmp_path_factory, monkeypatch):
+def own_machine(tmp_path_factory, monkeypatch, request):
     """Keep every test away from the user's configuration, store and git settings."""
     home = tmp_path_factory.mktemp("home")
     for name in ("CONFIG", "DATA", "STATE", "CACHE"):
@@ -37,6 +48,8 @@ def own_machine(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     # Projects under test take their python, with pytest in it, from PATH.
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PYTEST_ADDOPTS", WITHOUT_OUR_PLUGINS)
+    monkeypatch.setattr(support, "is_cold", request.config.getoption("--cold") or "slow" in request.keywords)
 
 
 @pytest.fixture

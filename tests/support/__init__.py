@@ -6,11 +6,17 @@ import sys
 import textwrap
 from pathlib import Path
 
+from support import warm
+
 HMAS = str(Path(sys.executable).with_name("hmas"))
+is_cold = False
+"""Whether each command starts a fresh interpreter."""
 
 
 def hmas(*arguments, cwd, stdin=None):
-    done = subprocess.run([HMAS, *map(str, arguments)], cwd=cwd, input=stdin or "", capture_output=True, text=True)
+    command = [HMAS, *map(str, arguments)]
+    done = None if is_cold else warm.run(command, cwd=cwd, stdin=stdin or "")
+    done = done or subprocess.run(command, cwd=cwd, input=stdin or "", capture_output=True, text=True)
     assert "Traceback (most recent call last)" not in done.stderr
     assert "a bug in HMAS" not in done.stderr, done.stderr
     return done
