@@ -12,10 +12,11 @@ from hmas.harness.folders import user_folder
 from hmas.harness.plugins import registered
 from hmas.harness.process import KEY_VARIABLES
 from hmas.harness.shapes import build
-from hmas.harness.text import MEGABYTE, read_text
+from hmas.harness.text import MEGABYTE, decode, read_text
 
 if TYPE_CHECKING:
     from hmas.harness.git.change import Change
+    from hmas.harness.git.tree import Tree
 
 PROJECT_FILE = "hmas.toml"
 
@@ -49,7 +50,7 @@ def load_config(change: "Change | None" = None, *, personal: Path | None = None)
     if change and PROJECT_FILE in change.before:
         try:
             origin = f"{PROJECT_FILE} at the base" if is_edited else PROJECT_FILE
-            config = _layered(files, {origin: change.before.text(PROJECT_FILE)})
+            config = _layered(files, {origin: _text_in(change.before)})
             return replace(
                 config, notes=(f"The change edits {PROJECT_FILE}; the base's version was used.",) * is_edited
             )
@@ -57,7 +58,7 @@ def load_config(change: "Change | None" = None, *, personal: Path | None = None)
             if not is_edited:  # Otherwise no change could ever mend it.
                 raise
     if change and is_edited:
-        config = _layered(files, {PROJECT_FILE: change.after.text(PROJECT_FILE)})
+        config = _layered(files, {PROJECT_FILE: _text_in(change.after)})
         # A change must not be able to shrink the record.
         sections = {name: section for name, section in config.sections.items() if name != "store"}
         sections |= {name: _person_first(config, name) for name in _CHOOSE_THE_JUDGES if name in config.personal}
@@ -71,6 +72,15 @@ def config_on_disk(root: Path, *, personal: Path | None = None) -> Config:
     file = root / PROJECT_FILE
     project = {PROJECT_FILE: read_text(file, what="configuration", limit=MEGABYTE)} if file.exists() else {}
     return _layered(_personal_file(personal), project)
+
+
+def _text_in(tree: "Tree") -> str:
+    if PROJECT_FILE in tree and tree.size(PROJECT_FILE) > MEGABYTE:
+        raise ConfigError(f"{PROJECT_FILE}: the configuration is over the limit of 1 MB. Is it the right file?")
+    text = decode(tree.read(PROJECT_FILE))
+    if text is None:
+        raise ConfigError(f"{PROJECT_FILE}: the configuration is binary. Give text, in UTF-8 or UTF-16.")
+    return text
 
 
 def _person_first(config: Config, name: str) -> Any:

@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from hmas.harness.store import opening
+
 import support
-from support import Project
+from support import Project, warm
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -28,11 +30,11 @@ WITHOUT_OUR_PLUGINS = " ".join(
 
 
 def pytest_addoption(parser):
-    parser.addoption("--cold", action="store_true", help="start a fresh interpreter for each hmas command")
+    parser.addoption("--cold", action="store_true", help="start each hmas afresh, and migrate each new store")
 
 
 @pytest.fixture(autouse=True)
-def own_machine(tmp_path_factory, monkeypatch, request):
+def own_machine(tmp_path_factory, monkeypatch):
     """Keep every test away from the user's configuration, store and git settings."""
     home = tmp_path_factory.mktemp("home")
     for name in ("CONFIG", "DATA", "STATE", "CACHE"):
@@ -49,7 +51,19 @@ def own_machine(tmp_path_factory, monkeypatch, request):
     # Projects under test take their python, with pytest in it, from PATH.
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("PYTEST_ADDOPTS", WITHOUT_OUR_PLUGINS)
-    monkeypatch.setattr(support, "is_cold", request.config.getoption("--cold") or "slow" in request.keywords)
+
+
+@pytest.fixture(scope="session")
+def quick_migration():
+    return warm.quickly(opening.migrate)
+
+
+@pytest.fixture(autouse=True)
+def warmth(request, monkeypatch, quick_migration):
+    is_cold = request.config.getoption("--cold") or any(map(request.node.get_closest_marker, ("cold", "slow")))
+    monkeypatch.setattr(support, "is_cold", is_cold)
+    if not is_cold:
+        monkeypatch.setattr(opening, "migrate", quick_migration)
 
 
 @pytest.fixture

@@ -82,6 +82,9 @@ def _errors_as_messages() -> Iterator[None]:
     try:
         yield
     except click.ClickException as error:
+        from hmas.harness.cli.output import printable_lines
+
+        error.message = printable_lines(error.message)
         error.show()
         _leave(Exit.BAD_INPUT, error.format_message())
     except (click.Abort, KeyboardInterrupt):
@@ -90,15 +93,18 @@ def _errors_as_messages() -> Iterator[None]:
         _leave(error.exit_status, _complain(f"Error: {error}"))
     except OSError as error:
         _leave(Exit.UNDECIDED, _complain(f"Error: {error}"))
+    except MemoryError:
+        _leave(Exit.UNDECIDED, _complain("Error: out of memory. Give a smaller input, or allow HMAS more."))
     except Exception as error:
         bug = f"a bug in HMAS or a plugin: {type(error).__name__}: {error}"
         _leave(Exit.UNDECIDED, _complain(f"Error: {bug}\n{_save_traceback(error)}"))
 
 
 def _complain(message: str) -> str:
+    from hmas.harness.cli.output import printable_lines
     from hmas.harness.redaction import Redactor
 
-    click.echo(redacted := Redactor().text(message), err=True)
+    click.echo(redacted := printable_lines(Redactor().text(message)), err=True)
     return redacted
 
 

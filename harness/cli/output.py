@@ -49,7 +49,7 @@ def print_json(document: object) -> None:
 
 
 def warn(message: str) -> None:
-    click.echo(f"Warning: {message}", err=True)
+    click.echo(f"Warning: {printable_lines(message)}", err=True)
 
 
 def say(*lines: str, indent: int = 0) -> None:
@@ -72,6 +72,10 @@ def quote(text: str, *, margin: str = "  | ") -> None:
 def printable(line: str) -> str:
     """Text from a report or a test, without the control characters that could rewrite the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", " ", without_colours(line))
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def inert(text: str) -> str:

@@ -22,3 +22,8 @@ def store_folder(repository: Repository | None) -> Path:
     if repository:
         return repository.common_dir / "hmas"
     return user_folder("data")
+
+
+def store_here() -> Path:
+    """That of the working folder."""
+    return store_folder(Repository.find(Path.cwd()))

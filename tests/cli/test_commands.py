@@ -2,8 +2,12 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from support import hmas
 from support.sample import calculator
+
+pytestmark = pytest.mark.cold
 
 
 def test_the_demo_refutes_one_report_and_verifies_the_other(tmp_path):
@@ -48,3 +52,21 @@ def test_quick_commands_load_no_heavy_library(project):
         loaded = set(done.stdout.split())
         assert "click" in loaded
         assert not loaded & {"pydantic", "rich", "sqlite_utils", "junitparser", "tomlkit"}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"#" * 2**21, "over the limit"), (b"[verify]\0", "is binary")], ids=["large", "binary"]
+)
+def test_unusable_rules_at_the_base_are_not_taken_for_none(project, content, cause):
+    (project.root / "hmas.toml").write_bytes(content)
+    project.commit()
+    for done in (project.hmas("verify", "-", stdin="Done."), project.hmas("spend")):
+        assert (done.returncode, cause in done.stderr) == (2, True)
+
+
+def test_an_error_cannot_drive_the_terminal(project):
+    hostile = "\x1b]0;title\x07\r\u202e"
+    project.write({"hmas.toml": f"[{json.dumps(hostile)}]"})
+    for arguments in (["spend"], ["verify", hostile], ["store", "path", hostile]):
+        done = project.hmas(*arguments)
+        assert (done.returncode, "title" in done.stderr, set(done.stderr) & set("\x1b\x07\u202e")) == (2, True, set())

@@ -7,6 +7,8 @@ from hmas.harness.store import trim
 from hmas.harness.store.audit import audit
 from hmas.harness.store.store import Store
 
+pytestmark = pytest.mark.cold
+
 # Prints a line for each acknowledged record. With a fatal call, it kills itself at that call to fsync, which is
 # inside a transaction and before or after an artifact's rename.
 WRITER = """

@@ -8,6 +8,8 @@ from hmas.harness.store.store import Store
 
 from support import hmas
 
+pytestmark = pytest.mark.cold
+
 PLUGIN = """
 import pluggy
 

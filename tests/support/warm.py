@@ -1,13 +1,16 @@
 """Run `hmas` in a fork of a process that has done its imports, which are most of what a short command costs.
 
-Each command still has a process, streams, folder and environment of its own. `pytest --cold` starts each afresh.
+Each command still has a process, streams, folder and environment of its own. `pytest --cold` starts each afresh,
+and migrates each new store.
 """
 
 import atexit
+import contextlib
 import gc
 import importlib
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -71,6 +74,29 @@ def import_all(packages):
                 importlib.import_module("hmas" + name.replace("/", "."))
 
 
+def quickly(migrate):
+    """`migrate`, but an empty store gets the statements that a first one came to, in a tenth of the time."""
+    from hmas.harness.plugins import registered
+    from hmas.harness.store.database import Database
+
+    def migrations():
+        return [list(entry.load()) for entry in registered("migrations").values()]
+
+    with contextlib.closing(sqlite3.connect(":memory:", isolation_level=None)) as first:
+        migrate(Database(Path(), first))
+        statements, known = list(first.iterdump())[1:-1], migrations()
+
+    def replay(database):
+        with database.transaction(write=True):
+            if not database.tables() and migrations() == known:
+                for statement in statements:
+                    database.run(statement)
+                return
+        migrate(database)
+
+    return replay
+
+
 def become_hmas(command, cwd, env, folder):
     from hmas.harness.cli.main import main
 
@@ -86,16 +112,16 @@ def become_hmas(command, cwd, env, folder):
 
 
 def serve(packages):
+    from hmas.harness.store import opening
+
     import_all(packages)
+    opening.migrate = quickly(opening.migrate)
     gc.freeze()
     with os.fdopen(os.dup(0)) as requests:
-        for line in requests:
-            if not (child := os.fork()):
-                break
+        while (request := requests.readline()) and (child := os.fork()):
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
-        else:
-            return
-    become_hmas(*json.loads(line))
+    if request:
+        become_hmas(*json.loads(request))
 
 
 if __name__ == "__main__":
