@@ -3,6 +3,8 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from hmas.harness.store import trim
 from hmas.harness.store.audit import audit
 from hmas.harness.store.store import Store
