@@ -36,13 +36,14 @@ def read_leniently(tree: Tree) -> tuple[dict[str, Invariant], list[str]]:
     problems = [
         f'{place}: write the id in the marker itself: mark.invariant("ID")' for place in unreadable_markers(tree)
     ]
+    own_files = set(paths)
     for id, file in sorted(files.items()):
         try:
-            if file in paths and not file.endswith(".toml"):
+            if file in own_files and not file.endswith(".toml"):
                 raise DocumentError(f"{file}: an invariant's file must be named ID.toml")
             if not is_id(id):
                 raise DocumentError(f"{file}: {id!r} cannot be an id: {ID_RULE}")
-            values = read_document(tree, file) if file in paths else {"kind": "pytest"}
+            values = read_document(tree, file) if file in own_files else {"kind": "pytest"}
             invariants[id] = parse_invariant(id, values, file=file, declared=declared.get(id, ()))
         except DocumentError as error:
             problems += error.problems

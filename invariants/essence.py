@@ -14,6 +14,7 @@ from hmas.harness.source.roles import suffix
 from hmas.harness.text import decode
 
 _WITHOUT_EFFECT = {"ctx", "kind", "type_comment", "type_ignores", "returns", "annotation", "msg"}
+_DEEPEST = 200
 _WITH_HASH_COMMENTS = {"", ".sh", ".bash", ".mk", ".ini", ".cfg", ".yml", ".yaml", ".rb", ".pl", ".py"}
 _SHELL_WORD = re.compile(r"""\#.*|(?:'[^']*'|"(?:\\.|[^"\\])*"|\S)+""")
 
@@ -31,7 +32,7 @@ def essence(tree: Tree, path: str) -> object:
     if text is None:
         return tree[path].id
     if suffix(path) == ".toml":
-        with contextlib.suppress(tomllib.TOMLDecodeError):
+        with contextlib.suppress(ValueError, RecursionError):
             return tomllib.loads(text)
     if suffix(path) not in _WITH_HASH_COMMENTS:
         return text.splitlines()
@@ -41,12 +42,17 @@ def essence(tree: Tree, path: str) -> object:
 
 @functools.lru_cache(maxsize=1024)
 def parse_python(source: bytes) -> ast.Module | None:
-    """None if it is malformed, or written for a later Python than ours."""
+    """None if it is malformed, too deeply nested to compare, or written for a later Python than ours."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
+            module = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+    level: list[ast.AST] = [module]
+    for _ in range(_DEEPEST):
+        if not (level := [child for node in level for child in ast.iter_child_nodes(node)]):
+            return module
+    return None
 
 
 def canonical(node: object) -> str:
@@ -75,7 +81,10 @@ def is_inert(node: object) -> bool:
 
 
 def is_marker(node: object) -> bool:
-    return isinstance(node, ast.Call) and ast.unparse(node.func).endswith("mark.invariant")
+    match node:
+        case ast.Call(ast.Attribute(ast.Name(owner) | ast.Attribute(attr=owner), "invariant")):
+            return owner.endswith("mark")
+    return False
 
 
 def _fields(node: ast.AST) -> Iterator[tuple[str, object]]:

@@ -93,8 +93,6 @@ class Terms(_Table):
     retired: Retirement | None = None
 
     def __post_init__(self) -> None:
-        if self.timeout is not None and self.timeout <= 0:
-            raise ValueError("timeout: give a positive number of seconds")
         if wrong := [key for key, path in (self.baseline or {}).items() if path is True]:
             raise ValueError(f"baseline.{wrong[0]}: give the violation's path, or false once it is mended")
 

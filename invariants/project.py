@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from hmas.harness.config import Config, load_config
+from hmas.harness.documents import LARGEST_DOCUMENT
 from hmas.harness.errors import InputError
 from hmas.harness.git.base import merge_base
 from hmas.harness.git.change import Base, Change
@@ -147,7 +148,13 @@ def _our_side(tree: Tree, path: str) -> Entry:
 def _ignored_rules(repository: Repository, tree: Tree) -> dict[str, Entry]:
     on_disk = {file.relative_to(repository.root).as_posix(): file for file in repository.root.glob(f"{HOME}/*/*.toml")}
     return {
-        path: Entry.holding(file.read_bytes())
+        path: Entry.holding(_up_to_the_limit(file))
         for path, file in sorted(on_disk.items())
         if path not in tree and is_rule_file(path) and file.is_file()
     }
+
+
+def _up_to_the_limit(file: Path) -> bytes:
+    """One byte more, so that its reader refuses it."""
+    with file.open("rb") as opened:
+        return opened.read(LARGEST_DOCUMENT + 1)

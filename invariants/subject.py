@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from hmas.harness.git.tree import Tree
 from hmas.harness.suites.causes import Causes
 from hmas.harness.suites.settings import DEFAULT_TIMEOUT, SuiteSettings
+from hmas.harness.text import MEGABYTE, wide_or_marked_encoding
 from hmas.invariants.checks import Examples
 from hmas.invariants.project import Project
 
 if TYPE_CHECKING:
     from hmas.harness.suites.workspace import Workspace
 
-_LARGEST_OUTPUT = 256 * 1024 * 1024
+_LARGEST_OUTPUT = 256 * MEGABYTE
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,12 @@ class Subject:
                 result.unlink(missing_ok=True)
             finished = workspace.shell(command if reading else f"exec >{shlex.quote(str(stdout))}; {command}")
             size = result.stat().st_size if result.is_file() else 0
-            text = result.read_bytes().decode(errors="replace") if 0 < size <= _LARGEST_OUTPUT else ""
+            content = result.read_bytes() if 0 < size <= _LARGEST_OUTPUT else b""
+            text = content.decode(wide_or_marked_encoding(content) or "utf-8", errors="replace")
             # `! tool` and `tool | wc -l` exit 0 where there is no tool.
             problem = finished.problem or self.causes().missing_tool(finished.output)
             if size > _LARGEST_OUTPUT:
-                problem = "it wrote more than 256 MB"
+                problem = f"it wrote more than {_LARGEST_OUTPUT // MEGABYTE} MB"
             return Ran(finished.exit_status, workspace.tidy(text), finished.output, problem)
 
     def workspace(

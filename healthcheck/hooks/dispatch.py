@@ -66,7 +66,7 @@ def _payload() -> dict[str, Any]:
         raise InputError("a hook reads its client's JSON on standard input")
     try:
         payload = json.loads(read_text(Path("-"), what="hook's input", limit=_LARGEST_PAYLOAD))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"the hook's input is not JSON ({error})") from None
     if not isinstance(payload, dict):
         raise InputError("the hook's input is not a JSON object")

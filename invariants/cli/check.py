@@ -1,8 +1,10 @@
 """`hmas check`."""
 
+import contextlib
 import importlib
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import click
 
 from hmas.harness.cli.output import format_options, personal_config, print_json, printable, warn
 from hmas.harness.cli.progress import progress_line
+from hmas.harness.errors import HmasError
 from hmas.harness.gates import EXIT_STATUS
 from hmas.harness.text import write_whole
 from hmas.invariants import gate
@@ -40,7 +43,7 @@ def check(*, ids: tuple[str, ...], junit: Path | None, sarif: Path | None, outpu
 
     Exits 0 if all hold, 1 if one fails or was loosened, and 3 if one could not be decided.
     """
-    with progress_line() as progress:
+    with _errors_for_github() if output_format == "github" else contextlib.nullcontext(), progress_line() as progress:
         report = gate.check(ids, config=personal_config(), progress=progress, **options)
     if output_format == "json":
         print_json(report.to_json())
@@ -71,9 +74,25 @@ def _rendered(report: CheckReport, form: str) -> str:
 
 
 def _tell_github(report: CheckReport) -> None:
-    # The runner obeys any line that looks like a command, and these lines quote the project's files.
-    token = os.urandom(16).hex()
-    click.echo(f"::stop-commands::{token}\n{_rendered(report, 'text')}\n::{token}::\n{_rendered(report, 'github')}")
+    from hmas.invariants.reports.github import as_plain_text
+
+    click.echo(as_plain_text(_rendered(report, "text")) + _rendered(report, "github"))
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with Path(summary).open("a", encoding="utf-8") as file:
-            file.write(_rendered(report, "markdown") + "\n")
+        try:
+            with Path(summary).open("a", encoding="utf-8") as file:
+                file.write(_rendered(report, "markdown") + "\n")
+        except OSError as error:
+            warn(f"{summary}: cannot write the job's summary: {error.strerror}.")
+
+
+@contextlib.contextmanager
+def _errors_for_github() -> Iterator[None]:
+    """An error quotes the change's own files and keys, so it must not reach the log bare."""
+    try:
+        yield
+    except HmasError as error:
+        from hmas.harness.redaction import Redactor
+        from hmas.invariants.reports.github import render_error
+
+        click.echo(render_error(Redactor().text(str(error))), nl=False)
+        sys.exit(error.exit_status)

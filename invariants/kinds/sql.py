@@ -5,6 +5,7 @@ import itertools
 import re
 import sqlite3
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from hmas.harness.git.tree import Tree
+from hmas.harness.process import INTERRUPTION
 from hmas.harness.store.database import quoted
 from hmas.harness.store.location import DATABASE
 from hmas.harness.store.opening import connect_to_read
@@ -54,20 +56,25 @@ class Sql(Check):
         if self.database and not subject.is_trusted and not self._is_in(subject.project.repository.root):
             return Observation.undecided(f"{name} is outside the project, and is not read until this is in the base")
         deadline = time.monotonic() + (subject.timeout or _SECONDS)
+        interruption = INTERRUPTION.get() or threading.Event()
         try:
             with self._connect(subject) as connection:
                 if connection is None:
                     return Observation.undecided(
                         f"there is no {self.database}" if self.database else "the store is empty"
                     )
-                connection.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
+                connection.set_progress_handler(lambda: interruption.is_set() or time.monotonic() > deadline, 10_000)
                 if subject.planted_sql:
                     connection.set_authorizer(lambda action, *_: sqlite3.SQLITE_DENY * (action in _LEAVING_THE_COPY))
                     connection.executescript(subject.planted_sql)
                     connection.set_authorizer(None)
                 return self._ask(connection, name)
         except sqlite3.Error as error:
-            cause = f"timed out after {subject.timeout or _SECONDS:g} s" if time.monotonic() > deadline else error
+            is_late = time.monotonic() > deadline
+            # SQLite swallows what a signal raises in its progress handler.
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT and not is_late:
+                raise KeyboardInterrupt from None
+            cause = f"timed out after {subject.timeout or _SECONDS:g} s" if is_late else error
             return Observation.undecided(f"the query failed on {name}: {cause}")
 
     def _is_in(self, root: Path) -> bool:
@@ -79,7 +86,9 @@ class Sql(Check):
         watched = self.watches or _first_table(self.query, views)
         connection.execute("PRAGMA query_only = ON")
         cursor = connection.execute(self.query)
-        columns, rows = [column[0] for column in cursor.description or ()], cursor.fetchmany(_MOST_ROWS)
+        columns, rows = [column[0] for column in cursor.description or ()], cursor.fetchmany(_MOST_ROWS + 1)
+        if len(rows) > _MOST_ROWS:  # A baseline of the first ones would excuse all the rest.
+            return Observation.failed(f"more than {_MOST_ROWS:,} rows, which is too many to list")
         for table in watched:
             if not connection.execute(f"SELECT 1 FROM {quoted(table)} LIMIT 1").fetchall():
                 return Observation.undecided(f"the table that it watches, {table}, is empty in {name}")

@@ -1,5 +1,6 @@
 """A report as GitHub Actions' workflow commands, which annotate the lines of a pull request."""
 
+import os
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -35,6 +36,17 @@ def render(report: CheckReport) -> str:
             alike[_MOST_OF_A_LEVEL - 1 :] = [_Annotation(level, "HMAS", [rest])]
         shown += alike
     return "".join(map(_command, shown))
+
+
+def render_error(message: str) -> str:
+    lines = list(map(short, message.splitlines()))
+    return as_plain_text("Error: " + "\n".join(lines)) + _command(_Annotation("error", "HMAS", lines))
+
+
+def as_plain_text(text: str) -> str:
+    """The runner obeys any line that looks like a command."""
+    token = os.urandom(16).hex()
+    return f"::stop-commands::{token}\n{text}\n::{token}::\n"
 
 
 def _of_gate(report: CheckReport) -> Iterator[_Annotation]:

@@ -77,8 +77,8 @@ def _pipeline(text: str) -> tuple[list[str], list[str]]:
 
     try:
         documents = list(yaml.compose_all(text, yaml.SafeLoader))
-    except yaml.YAMLError as error:
-        cause = " ".join(str(error).split())
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else " ".join(str(error).split())
         raise InputError(f"{GITLAB_FILE}: cannot add a job to it: {cause}. Mend it, and run this again.") from error
     pairs = documents[-1].value if documents and isinstance(documents[-1], yaml.MappingNode) else []
     listed = [item for key, node in pairs if key.value == "stages" and node.id == "sequence" for item in node.value]

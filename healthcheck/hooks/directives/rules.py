@@ -123,7 +123,7 @@ def _directives(text: str | None) -> Directives | None:
         return None
     try:
         table = tomllib.loads(text.removeprefix("\ufeff")).get("directives", {}) if "directives" in text else {}
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return None
     if not isinstance(table, dict):
         return None

@@ -124,7 +124,8 @@ class _Reader:
             return
         # rustc names a lint only the first time that it fires, which a baseline can't rely on. Clippy always links.
         if wording.level and not wording.rule:
-            body = takewhile(lambda line: not line.startswith(("warning", "error", wording.level)), self._ahead())
+            next_headline = ("warning", "error", wording.level, f"[{wording.level}]")
+            body = takewhile(lambda line: not line.startswith(next_headline), self._ahead())
             link = next(filter(None, map(_CLIPPY_LINK.fullmatch, body)), None)
             wording = wording._replace(rule=f"clippy::{link[1]}" if link else "")
         yield _violation(wording, path, arrow)

@@ -24,6 +24,9 @@ _NOT_FAULTS = {"pass", "notApplicable", "informational"}
 _TYPE_NAMES = {dict: "an object", list: "an array", str: "a string", int: "a whole number", bool: "true or false"}
 # Each error of the decoder costs a pass over the text.
 _MOST_FALSE_STARTS = 100
+# Results may share a message or a base, and a message may repeat an argument: a small log could unfold without end.
+_LONGEST_MESSAGE = 4000
+_MOST_BASES = 20
 
 
 def looks_like_sarif(text: str) -> bool:
@@ -105,6 +108,8 @@ def _logs(text: str) -> list[_Object]:
             if _SARIF_KEY.search(text, start.start(), error.pos):
                 raise ValueError(errors[-1]) from error
             position = error.pos
+        except ValueError:
+            raise ValueError("the JSON has a number with thousands of digits") from None
         else:
             if "runs" in value:
                 logs.append(_Object(value))
@@ -136,11 +141,12 @@ class _Run:
     def _component(self, reference: _Object) -> _Object:
         if (index := reference.index("index")) is not None:
             return self.tool.item("extensions", index)
-        if guid := reference.text("guid"):
-            for extension in self.tool.children("extensions"):
-                if extension.text("guid") == guid:
-                    return extension
-        return self.tool.child("driver")
+        guid = reference.text("guid")
+        return self._extensions[guid] if guid and guid in self._extensions else self.tool.child("driver")
+
+    @cached_property
+    def _extensions(self) -> dict[str, _Object]:
+        return {extension.text("guid"): extension for extension in self.tool.children("extensions")}
 
     @cached_property
     def _rules(self) -> dict[str, _Object]:
@@ -175,10 +181,12 @@ class _Run:
         return path, place.child("region").index("startLine") or None
 
     def _with_base(self, artifact: _Object) -> str:
-        uri, seen = artifact.text("uri"), set()
+        uri, seen = artifact.text("uri"), set[str]()
         while (name := artifact.text("uriBaseId")) and not (is_absolute(uri) or _SCHEME.match(uri)):
             if name in seen:
                 raise ValueError(f"{artifact.place}uriBaseId leads back to itself")
+            if len(seen) == _MOST_BASES:
+                raise ValueError(f"{artifact.place}uriBaseId leads through more than {_MOST_BASES} others")
             seen.add(name)
             artifact = self.run.child("originalUriBaseIds").child(name)
             if base := artifact.text("uri"):
@@ -209,14 +217,15 @@ def _message(message: _Object, rule: _Object, component: _Object) -> str:
         or message.text("markdown")
         or rule.child("shortDescription").text("text")
         or name
-    )
+    )[:_LONGEST_MESSAGE]
     # Tools that have no arguments to fill in seldom double their braces.
     if arguments := message.get("arguments", list):
+        values = [str(argument)[:_LONGEST_MESSAGE] for argument in arguments]
 
         def fill(match: re.Match[str]) -> str:
             if match[1] is None:
                 return match[0][0]
-            return str(arguments[int(match[1])]) if int(match[1]) < len(arguments) else match[0]
+            return values[int(match[1])] if int(match[1]) < len(values) else match[0]
 
-        text = _PLACEHOLDER.sub(fill, text)
+        text = _PLACEHOLDER.sub(fill, text)[:_LONGEST_MESSAGE]
     return _LINK_TO_A_LOCATION.sub(r"\1", text).strip()

@@ -7,15 +7,20 @@ from __future__ import annotations
 
 import base64
 import faulthandler
+import functools
 import json
 import os
 import sys
+import time
 import traceback
 from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import Any
 
 import pytest
+
+# pytest's own durations go by clocks that freezegun and its like replace.
+_now = functools.partial(time.clock_gettime, time.CLOCK_MONOTONIC)
 
 
 def selects(node: str, id: str) -> bool:
@@ -108,9 +113,10 @@ class _Recorder:
         self._examples = replay_examples(item, self._request["examples"].get(id, ()))
         seconds = max(seconds for node, seconds in self._request["nodes"].items() if selects(node, id))
         faulthandler.dump_traceback_later(seconds, exit=True, file=self._late)
+        started = _now()
         yield
         faulthandler.cancel_dump_traceback_later()
-        self._write(id, "ended")
+        self._write(id, "ended", seconds=_now() - started)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
@@ -126,14 +132,13 @@ class _Recorder:
                 id,
                 "failed",
                 phase=call.when,
-                seconds=report.duration,
                 message=f"{type(causes[0]).__name__}: {_said(causes[0])}"[:4000] if causes else _text(report),
                 notes=[str(note)[:2000] for cause in causes[:1] for note in getattr(cause, "__notes__", ())],
                 frames=[(frame.filename, frame.lineno) for frame in frames],
                 examples=sorted(base64.b64encode(example).decode() for example in self._examples),
             )
         elif call.when == "call":
-            self._write(id, "passed", seconds=report.duration)
+            self._write(id, "passed")
 
     def _id(self, nodeid: str) -> str:
         """From the repository's root, wherever pytest's is."""

@@ -78,6 +78,8 @@ def _run_once(
             record = json.loads(workspace.tidy(json.dumps(record)))
             if record["outcome"] in {"started", "ended"}:
                 running = record["id"] if record["outcome"] == "started" else None
+                if "seconds" in record and record["id"] in session.records:
+                    session.records[record["id"]]["seconds"] = record["seconds"]
             else:
                 reports = [each for each in (session.records.get(record["id"]), record) if each]
                 session.records[record["id"]] = min(reports, key=lambda each: _rank(each["outcome"]))
