@@ -62,6 +62,7 @@ def examine(site: Checkup, *, refresh: Collection[str] = (), progress: Callable[
     """`refresh` names the sources to refresh first. `site` is left as it is, and can be examined again."""
     sources = registered("health_facts")
     facts, notes, looked_at = list[Fact](), list[str](), list[str]()
+    notes += filter(None, [outside_a_repository(site)])
     with contextlib.ExitStack() as stack:
         recording = site
         if refresh and (problem := _why_unwritable(site)):
@@ -84,6 +85,15 @@ def examine(site: Checkup, *, refresh: Collection[str] = (), progress: Callable[
                 for fact in _source(entry).read(fresh if name in refreshed else stored):
                     facts.append(replace(fact, severity=Severity(fact.severity)))
         return Health(stored.now.isoformat(timespec="seconds"), _tidied(facts, site), tuple(looked_at), tuple(notes))
+
+
+def outside_a_repository(site: Checkup) -> str | None:
+    """Otherwise the wrong folder would pass for a healthy project."""
+    if site.repository:
+        return None
+    return (
+        f"{site.folder} is not in a git repository, so this shows the store in {site.store_folder}, and no invariants."
+    )
 
 
 def _source(entry: Registration) -> FactSource:

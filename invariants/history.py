@@ -32,6 +32,15 @@ class PastResult:
     tree: str
 
 
+@dataclass(frozen=True)
+class Work:
+    """The code that a refuted report was about: a commit, and a patch to it that may be empty."""
+
+    verification: int
+    commit: str | None
+    patch: str
+
+
 class History:
     """Each call has its own connection, so any thread may make it."""
 
@@ -97,8 +106,33 @@ class History:
         row = self._of(invariant) | {"status": status.value}
         self._append([*self._new_versions([invariant]), ("proofs", row, {"payload": self._payload(details)})])
 
-    def record_findings(self, event: str, ids: Iterable[str], *, invariant: str | None = None) -> None:
-        shared = {"event": event, "invariant": invariant, "worktree": self._worktree}
+    def keep_work(self, work: Work) -> bool:
+        row = {"verification": work.verification, "commit_id": work.commit}
+        return bool(self._append([("refuted_work", row, {"payload": work.patch.encode()} if work.patch else {})]))
+
+    def work(self, verification: int) -> Work | None:
+        """None if it was never kept, or has been pruned."""
+
+        def read(store: Store) -> Iterator[Work]:
+            query = "SELECT commit_id, payload FROM refuted_work WHERE verification = ? ORDER BY id DESC LIMIT 1"
+            for commit, payload in store.rows(query, [verification]):
+                if (patch := store.artifact(payload) if payload else b"") is not None:
+                    yield Work(verification, commit, patch.decode())
+
+        return next(iter(self._read(read)), None)
+
+    def work_behind(self, invariant: Invariant) -> Work | None:
+        """That of the report which its finding was opened from. The finding's file may be from another store."""
+        query = (
+            "SELECT verification FROM finding_events WHERE finding = ? AND event = 'opened' ORDER BY id DESC LIMIT 1"
+        )
+        opened = self._read(lambda store: store.rows(query, [invariant.finding or invariant.id]))
+        return next((self.work(number) for (number,) in opened if number), None)
+
+    def record_findings(
+        self, event: str, ids: Iterable[str], *, invariant: str | None = None, verification: int | None = None
+    ) -> None:
+        shared = {"event": event, "invariant": invariant, "worktree": self._worktree, "verification": verification}
         self._append([("finding_events", {**shared, "finding": id}, {}) for id in ids])
 
     def _of(self, invariant: Invariant) -> dict[str, Any]:

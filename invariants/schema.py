@@ -1,6 +1,6 @@
 """The invariants' tables. Stores made by these migrations exist: add to the list, and never edit it."""
 
-from hmas.harness.store.migrations import Migration, added_index, chained_table
+from hmas.harness.store.migrations import Migration, added_column, added_index, chained_table
 
 _OF_A_VERSION = {"invariant": str, "version": str, "worktree": str}
 
@@ -17,6 +17,9 @@ MIGRATIONS: list[Migration] = [
     chained_table("counter_examples", {"invariant": str, "test": str, "payload": str}, indexed=["invariant"]),
     chained_table("finding_events", {"finding": str, "event": str, "invariant": str, "worktree": str}),
     added_index("invariant_results", "invariant", "worktree", "status"),
+    added_column("finding_events", "verification", int),
+    added_index("finding_events", "verification"),
+    chained_table("refuted_work", {"verification": int, "commit_id": str, "payload": str}, indexed=["verification"]),
 ]
 
 # By invariant, worktree and number. Naming each status lets the index skip any number of rows that were not run.

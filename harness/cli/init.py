@@ -49,8 +49,11 @@ def init(*, output_format: str, **options: Any) -> None:
         say("\n  ".join([f"Wrote {edit.path}: {edit.purpose}", *edit.advice]))
     for printout in printouts:
         click.echo(printout.text, nl=False)
-    if not printouts:
-        say("Next: hmas verify REPORT" if suites else f"No test suite was found. Name one in {PROJECT_FILE}.")
+    if not (suites or printouts):
+        say(f"No test suite was found. Name one in {PROJECT_FILE}.")
+    if written_now := [PROJECT_FILE] * is_new + [edit.path for edit in edits]:
+        rules = [".hmas/"] * (repository.root / ".hmas").is_dir()
+        say(printable(f"Next: commit {', '.join(written_now + rules)}, since a change is judged by its base's rules."))
 
 
 def _plan(step: SetupStep, repository: Repository, options: dict[str, Any]) -> list[Edit | Printout]:

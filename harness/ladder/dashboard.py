@@ -2,12 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
-from hmas.harness.dashboard import Figures, Listing, Page, Section, Strips, Text, Visit, standing, when
+from hmas.harness.dashboard import ROWS_A_PAGE, Figures, Listing, Page, Section, Strips, Text, Visit, standing, when
 from hmas.harness.errors import InputError
 from hmas.harness.pages.table import Cell, Column, Link, Table
 from hmas.harness.scoreboard.model import receipt_subject
+from hmas.harness.text import shortened
 
 _IN_THE_STRIP, _MOST_CLAIMS, _LONGEST_REPORT = 60, 500, 50_000
 
@@ -18,8 +20,26 @@ def _sections(visit: Visit) -> Iterator[Section]:
         return
     results = visit.strip("verifications", "verdict", most=_IN_THE_STRIP, opens=_opened)
     yield Strips("", [(Cell("The latest, oldest first"), results)] if results else [])
-    columns = ["verdict", "author", "task", "confidence", "worktree"]
-    yield visit.listing("Verifications", "verifications", columns, opens=_opened)
+    yield _listing(visit)
+
+
+def _listing(visit: Visit) -> Listing:
+    """With each report's first line, and only the columns that say something on this page."""
+    rows = visit.latest("verifications", ROWS_A_PAGE, visit.number("before.verifications"))
+    columns = [name for name in ("author", "task", "confidence") if any(row[name] is not None for row in rows)]
+    columns += ["worktree"] * any(row["worktree"] not in {None, visit.checkup.worktree} for row in rows)
+    listing = visit.listing("Verifications", "verifications", ["verdict", *columns], opens=_opened)
+    cells = [
+        [*shown[:2], _first_line(visit, row), *shown[2:]] for shown, row in zip(listing.table.rows, rows, strict=True)
+    ]
+    headings = [*listing.table.columns[:2], Column("Report", is_number=False), *listing.table.columns[2:]]
+    return replace(listing, table=Table(headings, cells))
+
+
+def _first_line(visit: Visit, row: sqlite3.Row) -> Cell:
+    if not (document := visit.checkup.document(row["payload"])):
+        return Cell("(details removed)", is_faint=True)
+    return Cell(shortened(document["report"].lstrip().partition("\n")[0], 120) or "(no words)", link=_opened(row))
 
 
 def _opened(row: sqlite3.Row) -> Link:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from hmas.harness.cli.output import format_options, personal_config, print_json, say, warn
+from hmas.harness.cli.output import format_options, personal_config, print_json, printable, say, warn
 from hmas.harness.cli.progress import progress_line
 from hmas.harness.errors import Exit
 from hmas.harness.text import plural
@@ -32,12 +32,14 @@ def dashboard(*, port: int, folder: str | None, most: int, output_format: str) -
     """
     from hmas.healthcheck.dashboard.exporting import export
     from hmas.healthcheck.dashboard.server import Dashboard
-    from hmas.healthcheck.examination import begin
+    from hmas.healthcheck.examination import begin, outside_a_repository
 
     if folder == "":
         raise click.BadParameter("the name is empty.", param_hint="--export")
     config = personal_config()
     site = begin(config=config)
+    if note := outside_a_repository(site):
+        warn(printable(note))
     if folder is None:
         with Dashboard(lambda: begin(config=config), port) as server, contextlib.suppress(KeyboardInterrupt):
             click.echo(json.dumps({"url": server.url}) if output_format == "json" else f"Serving at {server.url}")
@@ -46,10 +48,10 @@ def dashboard(*, port: int, folder: str | None, most: int, output_format: str) -
     with progress_line() as progress:
         done = export(site, Path(folder), most=most, progress=progress)
     for problem in done.problems:
-        warn(problem)
+        warn(printable(problem))
     if output_format == "json":
         print_json(asdict(done))
     else:
         say(f"Wrote {plural(done.pages, 'page')}. Open {done.index}")
-        say(*[f"{done.left_out:,} links are plain text; --most raises the limit."] * bool(done.left_out))
+        say(*[f"The limit left {plural(done.left_out, 'link')} as plain text; --most raises it."] * bool(done.left_out))
     click.get_current_context().exit(Exit.UNDECIDED if done.problems else Exit.HOLDS)

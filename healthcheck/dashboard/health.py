@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from hmas.harness.dashboard import Figures, Listing, Page, Section, Visit, standing, when
+from hmas.harness.dashboard import Figures, Listing, Page, Section, Text, Visit, standing, when
 from hmas.harness.pages.table import Cell, Column, Link, Table
-from hmas.healthcheck.examination import examine
+from hmas.healthcheck.examination import examine, outside_a_repository
 
 _MOST_FACTS = 200
 _LATEST = {"Last report": "verifications", "Last check": "checks", "Last drill": "drills"}
@@ -12,6 +12,7 @@ _LATEST = {"Last report": "verifications", "Last check": "checks", "Last drill":
 
 def _sections(visit: Visit) -> Iterator[Section]:
     health, checkup = examine(visit.checkup), visit.checkup
+    yield Text("", outside_a_repository(checkup) or "")
     if not health.facts and not checkup.store:
         return
     worst = standing(health.facts[0].severity.value if health.facts else "ok", ", ".join(health.looked_at[:3]))

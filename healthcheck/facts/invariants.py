@@ -14,6 +14,7 @@ from hmas.invariants.schema import LATEST_RESULTS
 
 _LAST_DAYS_OF_A_WAIVER = 7
 _RED = {"fail", "waived"}
+_WITH_KEPT_WORK = "SELECT finding FROM finding_events JOIN refuted_work USING (verification) WHERE verification > 0"
 
 
 def _read(checkup: Checkup) -> Iterator[Fact]:
@@ -36,8 +37,9 @@ def _read(checkup: Checkup) -> Iterator[Fact]:
     for finding in rules["findings"]:
         guard = finding["guard"] or ""
         yield from _finding(checkup, finding, invariants.get(guard), results.get(guard))
-    for invariant in invariants.values():
-        yield from _proof(invariant)
+    from_reports = {finding for (finding,) in checkup.rows(_WITH_KEPT_WORK)}
+    for id, invariant in invariants.items():
+        yield from _proof(invariant, has_kept_work=id in from_reports)
 
 
 def _result(
@@ -97,10 +99,11 @@ def _waiver(checkup: Checkup, invariant: InvariantOverview) -> Iterator[Fact]:
         yield Fact("waiver-ending", id, Severity.WARNING, text, f"hmas invariant show {id}")
 
 
-def _proof(invariant: InvariantOverview) -> Iterator[Fact]:
+def _proof(invariant: InvariantOverview, *, has_kept_work: bool) -> Iterator[Fact]:
     id, prove, listing = invariant["id"], f"hmas invariant prove {invariant['id']}", "hmas invariant list"
     if invariant["proof"] == "unproven":
-        text, mend = f"Invariant {id} is unproven: no fault has been shown to fail it.", f"{prove} --bad REV"
+        text = f"Invariant {id} is unproven: no fault has been shown to fail it."
+        mend = prove if has_kept_work else f"{prove} --bad REV"
         yield Fact("invariant-unproven", id, Severity.WARNING, text, mend, "invariants are unproven", listing)
     elif invariant["proof"] == "stale":
         text = f"The proof of {id} is stale: its check has changed since."

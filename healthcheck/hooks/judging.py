@@ -1,11 +1,12 @@
 """From a waiting report to its recorded verdict."""
 
+import contextlib
 import dataclasses
 from pathlib import Path
 
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.reading import read_claims
-from hmas.harness.config import load_config
+from hmas.harness.config import Config, load_config
 from hmas.harness.errors import HmasError, InputError
 from hmas.harness.git.repository import Repository
 from hmas.harness.git.tree import Tree, working_tree
@@ -62,8 +63,22 @@ def judge(repository: Repository, job: Job, *, run: bool = True) -> Verification
             if not (run or verification.verdict is Verdict.REFUTED):
                 return verification
             if not _was_disturbed(after, on_disk, repository.root):
-                return recorder.record(verification, evidence.runs_made, Redactor(repository.root))
+                recorded = recorder.record(verification, evidence.runs_made, Redactor(repository.root))
+                if recorded.verdict is Verdict.REFUTED and recorded.receipt.id:
+                    _keep_the_work(authorship, rules, recorded.receipt.id)
+                return recorded
     raise HmasError("the files kept changing while it was checked")
+
+
+def _keep_the_work(authorship: Authorship, rules: Config, verification: int) -> None:
+    """The agent is about to mend it, and a finding that is opened later needs it for its proof."""
+    from hmas.invariants.history import History
+    from hmas.invariants.project import Project
+    from hmas.invariants.proof.refuted_work import keep_working_tree
+
+    with contextlib.suppress(HmasError, OSError):
+        project = Project.of(authorship.perhaps, rules)
+        keep_working_tree(History(project), project, verification, head=authorship.job["tree"]["head"])
 
 
 def _was_disturbed(judged: Tree, now: Tree, root: Path) -> bool:

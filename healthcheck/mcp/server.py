@@ -14,8 +14,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from hmas.harness.text import listing, shortened
+from hmas.harness.tools import nearest
 from hmas.healthcheck.mcp.answering import Answer
-from hmas.healthcheck.mcp.arguments import nearest
 from hmas.healthcheck.mcp.bounding import as_text
 from hmas.healthcheck.mcp.calling import Progress, call_tool
 from hmas.healthcheck.mcp.catalogue import Catalogue, read_catalogue

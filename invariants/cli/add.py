@@ -61,6 +61,7 @@ def add(*, id: str, with_baseline: bool, replace: bool, output_format: str, **op
     keys |= {"local": options["local"] or None, "cache": False if options["no_cache"] else None}
     with running(open_project(), fresh=True) as runner:
         invariant, doubts = add_invariant(runner, id, keys, with_baseline=with_baseline, replace=replace)
+        has_a_fault = invariant.faults or runner.history.work_behind(invariant)
     for doubt in doubts:
         warn(printable(doubt))
     if output_format == "json":
@@ -68,7 +69,7 @@ def add(*, id: str, with_baseline: bool, replace: bool, output_format: str, **op
         return
     known = f", with {plural(len(baseline.entries(invariant.baseline)), 'known violation')}" if with_baseline else ""
     click.echo(f"Wrote {invariant.file}{known}")
-    click.echo(f"Next: hmas invariant prove {id}" + ("" if invariant.faults else " --bad REV"))
+    click.echo(f"Next: hmas invariant prove {id}" + ("" if has_a_fault else " --bad REV"))
 
 
 def _keys_of_kind(options: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from hmas.harness.cli.output import format_options, print_json, printable
+from hmas.harness.cli.output import format_options, print_json, printable, warn
 from hmas.harness.gates import EXIT_STATUS, GateStatus
 from hmas.harness.text import plural
 from hmas.invariants import editing
@@ -17,6 +17,7 @@ from hmas.invariants.findings.drafting import draft_from
 from hmas.invariants.findings.model import read_findings
 from hmas.invariants.findings.standing import Standing, State
 from hmas.invariants.layout import INVARIANTS, file_of
+from hmas.invariants.proof.refuted_work import keep_judged
 from hmas.invariants.reports.text import INDENT, labelled
 
 _COLOURS = {State.REGRESSED: "red", State.OPEN: "yellow", State.DRAFT: "cyan", State.CLOSED: "green"}
@@ -47,34 +48,36 @@ def open_finding(
     receipt: str | None,
     output_format: str,
 ) -> None:
-    """Write the finding .hmas/findings/ID.toml. With --from, write its invariant too, under the same id."""
+    """Write the finding .hmas/findings/ID.toml. With --from, write its invariant too, and keep the faulty code."""
     if receipt is None and (id is None or title is None):
         raise click.UsageError("Give an ID and --title, or start from a refuted verification with --from.")
     project = open_project()
     draft = None if receipt is None else draft_from(project, receipt)
+    number = draft.receipt.id if draft else None
     opened = lifecycle.open_finding(
         project,
-        id if id is not None else f"receipt-{draft and draft.receipt}",
+        id if id is not None else f"receipt-{number}",
         title=title or (draft.title if draft else ""),
         accept=accept,
         model_free=model_free,
         details=details or (draft.details if draft else None),
-        source=f"verification {draft.receipt}" if draft else None,
+        source=f"verification {number}" if draft else None,
+        verification=number,
     )
     drafted = None
-    if draft and draft.invariant and file_of(INVARIANTS, opened.id) not in project.tree:
-        with running(project) as runner:
+    with running(project) as runner:
+        doubt = keep_judged(runner.history, project, draft.receipt) if draft else None
+        if draft and draft.invariant and file_of(INVARIANTS, opened.id) not in project.tree:
             drafted = editing.add(runner, opened.id, draft.invariant | {"reason": opened.title, "finding": opened.id})
+    if doubt:
+        warn(f"{doubt} `hmas invariant prove` may need --bad REV or --bad-patch FILE.")
     if output_format == "json":
         print_json(_as_json(Standing(opened, State.OPEN)) | {"drafted": drafted and drafted.file})
         return
     click.echo(f"Wrote {opened.file}")
     if drafted:
         click.echo(printable(f"Wrote {drafted.file}: {drafted.kind}, {_values(drafted.check.keys())}"))
-        click.echo(f"Next: mend the fault, then hmas invariant prove {opened.id} --bad REV")
-        click.echo(
-            "  REV is a commit that has the fault. If none does, first save it: git diff > FILE, for --bad-patch."
-        )
+        click.echo(f"Next: mend the fault, then hmas invariant prove {opened.id}")
     else:
         click.echo(f"{'No invariant follows from it. ' * bool(draft)}Next: hmas invariant add {opened.id} ...")
 

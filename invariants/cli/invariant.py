@@ -79,8 +79,8 @@ def show(*, id: str, output_format: str) -> None:
 def prove(*, id: str, bad_patch: Path | None, output_format: str, **options: Any) -> None:
     """Show that today's check fails where the fault is and passes here, and keep the fault with it.
 
-    With no option, it is proven again against its recorded faults. Exits 1 if it passes on both sides or fails here,
-    and 3 if it breaks for another reason.
+    With no option, it is proven against its recorded faults, or else the code that `finding open --from` kept. Exits 1
+    if it passes on both sides or fails here, and 3 if it breaks for another reason.
     """
     with running(open_project(inputs=[bad_patch]), fresh=True) as runner:
         attempt = proving.prove(runner, id, bad_patch=bad_patch, **options)

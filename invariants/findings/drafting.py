@@ -10,18 +10,20 @@ from typing import Any
 from hmas.harness.claims.model import Status
 from hmas.harness.errors import InputError
 from hmas.harness.ladder import history
-from hmas.harness.ladder.verification import JudgedClaim, Verdict, Verification
+from hmas.harness.ladder.verification import JudgedClaim, Receipt, Verdict, Verification
 from hmas.harness.store.store import Store
 from hmas.harness.suites.layout import from_root
-from hmas.harness.text import MEGABYTE, read_text
+from hmas.harness.text import MEGABYTE, read_text, shortened
 from hmas.invariants.project import Project
 
 _MOST_TESTS = 20
+_LINES_OF_EVIDENCE = 5
+_LONGEST_TITLE = 120
 
 
 @dataclass(frozen=True)
 class Draft:
-    receipt: int
+    receipt: Receipt
     title: str
     details: str
     invariant: dict[str, Any] | None
@@ -37,11 +39,31 @@ def draft_from(project: Project, receipt: str) -> Draft:
             f"Verification {number} is {verification.verdict}, not refuted. See `hmas log --verdict refuted`."
         )
     refuted = [claim for claim in verification.claims if claim.status is Status.REFUTED]
-    details = "\n".join(line for claim in refuted for line in (f'"{claim.quote}": {claim.found}', *claim.evidence[:5]))
     keys = _of_failures(project, verification, tests) or next(filter(None, map(_of_claim, refuted)), None)
     failed = [id for outcomes in tests.values() for id, outcome in outcomes.items() if outcome == "failed"]
-    title = f"{failed[0]} failed under a report of success" if failed else refuted[0].found
-    return Draft(number, " ".join(title.split())[:120], details + "\n", keys)
+    return Draft(verification.receipt, shortened(_title(refuted, failed), _LONGEST_TITLE), _details(refuted), keys)
+
+
+def _title(refuted: list[JudgedClaim], failed: list[str]) -> str:
+    """What is wrong with the code, since it becomes the invariant's reason."""
+    if not failed:
+        claim = next(filter(_of_claim, refuted), refuted[0])
+        return f'Reported "{shortened(claim.quote, 60).rstrip(".")}", but {claim.found}' if claim.quote else claim.found
+    causes = dict(line.partition(": ")[::2] for claim in refuted for line in claim.evidence)
+    test = next((id for id in failed if id in causes), failed[0])
+    fails = "fails" if len(failed) == 1 else f"and {len(failed) - 1:,} more fail"
+    return f"{test.rpartition('::')[2]} {fails}: {causes.get(test, '')}".removesuffix(": ")
+
+
+def _details(refuted: list[JudgedClaim]) -> str:
+    """One failing test often refutes several claims, and one sentence often makes several."""
+    quotes: dict[str, list[str]] = {}
+    for claim in refuted:
+        quotes.setdefault(claim.quote and f'"{claim.quote}"', []).extend(
+            [f"  {claim.found}", *(f"    {line}" for line in claim.evidence[:_LINES_OF_EVIDENCE])]
+        )
+    lines = (line for quote, found in quotes.items() for line in (quote, *found) if line)
+    return "".join(f"{line}\n" for line in dict.fromkeys(lines))
 
 
 def _number(project: Project, receipt: str) -> int:
@@ -51,7 +73,7 @@ def _number(project: Project, receipt: str) -> int:
     if not re.fullmatch(r"[0-9a-f]{8,64}", receipt):
         try:
             head = str(json.loads(read_text(Path(receipt), what="receipt", limit=64 * MEGABYTE))["receipt"]["head"])
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             raise InputError(f"{receipt}: this is not the output of `hmas verify --json`.") from None
     with Store.open_for_reading(project.store) as store:
         query = "SELECT row_id FROM chain WHERE table_name = 'verifications' AND substr(hash, 1, ?) = ?"

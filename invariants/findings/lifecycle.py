@@ -42,6 +42,7 @@ def open_finding(
     details: str | None = None,
     source: str | None = None,
     model_free: bool = False,
+    verification: int | None = None,
 ) -> Finding:
     file, root = file_of(FINDINGS, id), project.repository.root
     opened_since = (f"{FINDINGS}/{each.name}" for each in (root / FINDINGS).glob("*.toml"))
@@ -52,7 +53,7 @@ def open_finding(
     if accept is not None and not accept.strip():
         raise InputError("--accept is empty. Give a command, or leave it out.")
     finding = _write(project, id, title=title, source=source, details=details, accept=accept, model_free=model_free)
-    History(project).record_findings("opened", [id])
+    History(project).record_findings("opened", [id], verification=verification)
     return finding
 
 
@@ -120,7 +121,7 @@ def _objection(runner: Runner, finding: Finding, invariant: Invariant) -> GateRe
     if invariant.retired:
         return GateResult.failed(f"{id} is retired")
     if (state := invariant.proof_state(project.code)) is not ProofState.PROVEN:
-        mend = "" if state is ProofState.STALE else " --bad REV"
+        mend = "" if state is ProofState.STALE or runner.history.work_behind(invariant) else " --bad REV"
         found = f"the proof of {id} is stale" if state is ProofState.STALE else f"{id} is unproven"
         return GateResult.failed(found, command=f"hmas invariant prove {id}{mend}")
     if _needs_the_sandbox(runner, finding, invariant) and (problem := why_no_sandbox()):

@@ -14,7 +14,7 @@ def without_secrets(bad: Tree, good: Tree, redactor: Redactor) -> Tree:
     edited = {}
     for path in differences(good, bad).keys() & bad.keys():
         shared, text = set(good.text(path).split("\n")), bad.text(path)
-        masked = redactor.text(text, mask=_same_shape)
+        masked = redactor.text(text, mask=same_shape)
         if masked != text:
             pairs = zip(text.split("\n"), masked.split("\n"), strict=True)
             lines = (line if line in shared else hidden for line, hidden in pairs)
@@ -22,6 +22,6 @@ def without_secrets(bad: Tree, good: Tree, redactor: Redactor) -> Tree:
     return bad.replacing(edited)
 
 
-def _same_shape(secret: str) -> str:
+def same_shape(secret: str) -> str:
     start = prefix.end() if (prefix := _PREFIX.match(secret)) else 0
     return secret[:start] + re.sub("[0-9]", "0", re.sub("[a-z]", "a", re.sub("[A-Z]", "A", secret[start:])))

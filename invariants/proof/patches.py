@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from hmas.harness.git.change import differences
 from hmas.harness.git.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, Tree
 from hmas.harness.process import capture
 from hmas.harness.source.roles import suffix
+from hmas.harness.text import MEGABYTE
+
+LARGEST_PATCH = 2 * MEGABYTE
 
 _HEADER = re.compile(r"(?m)^(?:diff --git|---|\+\+\+|rename from|copy from) (.*)")
 _EXACTLY = (["-p1"], ["-p0"], ["--recount"], ["--ignore-whitespace"], ["-p0", "--ignore-whitespace"])
@@ -82,7 +86,11 @@ def _renamed(patch: str, tree: Tree) -> dict[str, str]:
 
 
 def _unquoted(header: str) -> str:
-    return os.fsdecode(codecs.decode(header.encode(), "unicode_escape").encode("latin-1")) if '"' in header else header
+    """A removed comment of SQL begins as a header does, and may hold any backslash."""
+    with contextlib.suppress(UnicodeError), warnings.catch_warnings(action="ignore"):
+        if '"' in header:
+            return os.fsdecode(codecs.decode(header.encode(), "unicode_escape").encode("latin-1"))
+    return header
 
 
 @contextlib.contextmanager

@@ -12,20 +12,23 @@ from hmas.harness.gates import GateResult, GateStatus
 from hmas.harness.git.change import differences
 from hmas.harness.git.tree import Tree, committed_tree
 from hmas.harness.suites.causes import telling_line
-from hmas.harness.text import MEGABYTE, listing, read_text
+from hmas.harness.text import listing, read_text
 from hmas.harness.trust import is_tool_call, refuse_in_a_tool_call
 from hmas.invariants.checks import Examples, Observation, merged
 from hmas.invariants.editing import update
+from hmas.invariants.history import Work
 from hmas.invariants.model import Fault, Invariant, Proof, today
 from hmas.invariants.proof.masking import without_secrets
-from hmas.invariants.proof.patches import PatchError, apply_patch, patch_between
+from hmas.invariants.proof.patches import LARGEST_PATCH, PatchError, apply_patch, patch_between
 from hmas.invariants.proof.replay import Outcome, replay
 from hmas.invariants.proof.shrinking import fails_alike, shrink
 from hmas.invariants.runner import Runner, with_check
 
-LARGEST_PATCH = 2 * MEGABYTE
+_LOOKS_LIKE_SQL = re.compile(r"(?is)(?:\s|--[^\n]*\n|/\*.*?\*/)*+(?:insert|update|delete|replace|begin|with|create)\b")
 
-_LOOKS_LIKE_SQL = re.compile(r"(?is)(?:\s|--[^\n]*\n|/\*.*?\*/)*(?:insert|update|delete|replace|begin|with|create)\b")
+
+Source = Path | str | Work
+"""Of a fault that no commit has: a patch's file, a patch, or what a refuted report left."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,22 +56,27 @@ def prove(
 ) -> Attempt:
     """Prove it against a new fault, if one is given, and against those recorded unless `replace` drops them.
 
-    `bad_patch` is a file, or the patch itself.
+    `bad_patch` is a file, or the patch itself. The first proof needs neither if its finding came from a report.
     """
     invariant = runner.project.invariant(id)
     if bad is not None and bad_patch is not None:
         raise InputError("Give either --bad or --bad-patch, not both.")
-    if bad is None and bad_patch is None and (replace or not invariant.faults):
+    source: Source | None = bad_patch
+    work = None if invariant.faults else runner.history.work_behind(invariant)
+    if bad is None and bad_patch is None and (replace or not invariant.faults) and not (source := work):
         raise InputError(f"Say where the fault of {id} is, with --bad REV or --bad-patch FILE.")
     if replace:
         refuse_in_a_tool_call("Forgetting a recorded fault")
     # Both sides in the sandbox, or the sandbox itself could be what the check notices.
-    prover = _Prover(runner.distrusting() if is_tool_call() and (bad or bad_patch) else runner, invariant)
+    prover = _Prover(runner.distrusting() if is_tool_call() and (bad or source) else runner, invariant)
     try:
-        attempt = prover.prove(bad, bad_patch, () if replace else invariant.faults)
+        attempt = prover.prove(bad, source, () if replace else invariant.faults)
     except _NoProofError as failure:
         result = failure.result
         attempt = prover.attempt(result.status, result.reason, evidence=result.evidence)
+        if work and source is not work:
+            hint = f"With neither --bad nor --bad-patch, the code kept from report {work.verification} is tried."
+            attempt = dataclasses.replace(attempt, notes=(*attempt.notes, hint))
     details = runner.project.redactor.document(dataclasses.asdict(attempt))
     runner.history.record_proof(invariant, attempt.status, details)
     return Attempt(**details | {"status": attempt.status})
@@ -82,13 +90,15 @@ class _Prover:
         self._examples: Examples = invariant.proof.examples if invariant.proof else {}
         self._notes: list[str] = []
 
-    def prove(self, bad: str | None, bad_patch: Path | str | None, recorded: tuple[Fault, ...]) -> Attempt:
+    def prove(self, bad: str | None, source: Source | None, recorded: tuple[Fault, ...]) -> Attempt:
         revision = None if bad is None else self._project.repository.resolve(bad)
         fault = None
         if revision:
             fault = self._found_at(revision, f"at {bad}")
-        elif bad_patch:
-            fault = self._planted(bad_patch)
+        elif isinstance(source, Work):
+            fault = self._left_by(source)
+        elif source:
+            fault = self._planted(source)
         fault = fault and dataclasses.replace(fault, from_agent=is_tool_call())
         self._must_pass()
         caught = [each for each in recorded if self._still_catches(each)]
@@ -170,6 +180,22 @@ class _Prover:
             found=self._found(self._must_fail(planted, None, "with the patch")), patch=patch_between(code, planted)
         )
 
+    def _left_by(self, work: Work) -> Fault:
+        where, other_ways = f"in the code kept from report {work.verification}", "Give --bad REV or --bad-patch FILE."
+        if work.commit and not self._project.repository.lookup(work.commit):
+            raise InputError(f"Report {work.verification} was made on {work.commit[:7]}, which is gone. {other_ways}")
+        if work.commit and not work.patch:
+            return self._found_at(work.commit, where)
+        then = self._code_at(work.commit)
+        try:
+            left = apply_patch(work.patch, then, loosely=True)
+        except PatchError as error:
+            raise InputError(
+                f"The code of report {work.verification} cannot be put back: {error}. {other_ways}"
+            ) from None
+        bad = self._with_check(left)
+        return self._shrunk(bad, self._must_fail(bad, None, where, hints=[other_ways]), None, differences(then, left))
+
     def _found_at(self, revision: str, where: str) -> Fault:
         repository, then = self._project.repository, self._code_at(revision)
         later = (repository.ask("rev-list", "--reverse", "--ancestry-path", f"{revision}..HEAD") or "").split()
@@ -198,7 +224,7 @@ class _Prover:
                 undone = apply_patch(patch_between(new, new.replacing({path: old.get(path)})), undone, loosely=True)
         return undone if self._runner.judge_one(self._invariant, undone).shows_a_fault else None
 
-    def _code_at(self, revision: str) -> Tree:
+    def _code_at(self, revision: str | None) -> Tree:
         return self._project.code_in(committed_tree(self._project.repository, revision))
 
     def _shrunk(self, bad: Tree, red: Observation, revision: str | None, suspects: Collection[str]) -> Fault:

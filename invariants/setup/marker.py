@@ -17,6 +17,7 @@ from hmas.invariants.setup.files import existing, followed_by, keeping_line_ends
 
 MARKER = "invariant(id): the test is the check of this HMAS invariant"
 
+_WHY = 'Without it, a pytest that lacks HMAS warns of @pytest.mark.invariant("ID"). If no test will use that, undo it.'
 _OWN_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
 _IN_PYTESTS_ORDER = (*_OWN_FILES, "pyproject.toml", "tox.ini", "setup.cfg")
 _REGISTERED = re.compile(r"(?m)^\s*invariant\s*(?:[(:]|$)")
@@ -29,7 +30,7 @@ def plan(repository: Repository) -> Iterator[Edit]:
         text = existing(repository, path) or ""
         marked = keeping_line_ends(text, partial(_in_toml if path.endswith(".toml") else _in_ini, path))
         if marked != text:
-            yield Edit(path, marked, "registers the pytest marker `invariant`")
+            yield Edit(path, marked, "registers the pytest marker `invariant`", (_WHY,))
 
 
 def _settings_files(repository: Repository, tree: Tree, suite: Suite) -> Iterator[str]:
@@ -62,7 +63,7 @@ def _table(path: str, text: str) -> tuple[tuple[str, ...], dict[str, Any] | None
     """Where pytest's settings belong in a TOML file, and those that are there."""
     try:
         document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: it is not valid TOML: {error}. Mend it, and run this again.") from error
     keys: tuple[str, ...] = ("pytest",)
     if not path.endswith(_OWN_FILES) and (path.endswith("pyproject.toml") or "pytest" not in document):

@@ -15,7 +15,7 @@ from hmas.harness.store.store import Store
 from hmas.healthcheck.dashboard import health
 from hmas.healthcheck.dashboard.site import menu
 
-from support import HMAS
+from support import HMAS, hmas
 from support.dashboard import served
 from support.installs import everything
 from support.releases import STORES, unpacked
@@ -48,6 +48,27 @@ def test_a_claim_stands_beside_its_evidence(full):
     with served(full.root) as url:
         row = next(each for each in get(f"{url}reports?id=1").text.split("<tr>") if "tests pass</small>" in each)
     assert all(words in row for words in ("refuted", "All tests pass", "test_mean", "-m pytest"))
+
+
+def test_the_list_of_reports_has_their_first_lines_and_no_empty_column(project):
+    project.write({"a.py": ""}).commit()
+    project.verify("Created `b.py`.\nMore words.")
+    with served(project.root) as url:
+        page = get(f"{url}reports").text
+        assert (re.findall('<th scope="col">(.+?)<', page), "Created" in page) == (
+            ["Record", "Verdict", "Report"],
+            True,
+        )
+        project.hmas("store", "purge", *(file.name for file in (project.root / ".git/hmas/artifacts").iterdir()))
+        assert "(details removed)" in get(f"{url}reports").text
+    assert [fact["command"] for fact in answer(project, "health")["facts"]] == ["hmas log"]
+
+
+def test_being_outside_a_repository_is_said(tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    with served(outside) as url:
+        assert "not in a git repository" in get(url).text
+    assert "not in a git repository" in hmas("health", cwd=outside).stdout
 
 
 def test_a_fresh_clone_shows_its_findings_and_proofs(full):

@@ -1,11 +1,18 @@
 import json
 
+import pytest
+
+from support.agents import Agent
 from support.rules import CALC, FAULT, NODE, TEST_FILE, add, answer, guarded, mended, ok, patch_of
 from support.sample import FLOOR_THE_MEAN, calculator
 
 
 def close(project, id="F1"):
     return answer(project, "finding", "close", id, "--invariant", "mean")
+
+
+def close_by_default(project):
+    return answer(project, "finding", "close", "F1")
 
 
 def test_a_finding_closes_only_on_a_proven_green_invariant_and_its_own_command(project):
@@ -70,13 +77,52 @@ def test_a_refuted_verification_drafts_an_invariant_that_can_be_proven(project, 
         ("b", receipt["receipt"]["head"][:16]),
         ("c", tmp_path / "receipt.json"),
     ):
-        assert NODE in answer(project, "finding", "open", id, "--from", name)["title"]
+        finding = answer(project, "finding", "open", id, "--from", name)
+        assert (finding["title"], finding["details"].count(NODE)) == ("test_mean fails: assert 12 == 12.5", 1)
         assert answer(project, "invariant", "show", id)["check"] == {"tests": [NODE]}
     project.commit()
     ok(project.write({"calc.py": CALC}), "invariant", "prove", "a", "--bad", "HEAD")
     ok(project, "finding", "close", "a")
     true = project.verify("Changed calc.py.", "--base", "HEAD")["receipt"]["id"]
     assert "not refuted" in project.hmas("finding", "open", "--from", true).stderr
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_refuted_fault_is_proven_with_no_word_of_where_it_is(project, is_committed):
+    key = "ghp_" + "k3Y" * 12
+    mended(project).edit(*FAULT).write({"notes.txt": f"{key}\n", "data.bin": "x" * 3_000_000})
+    project.verify("Done, all tests pass.")
+    if is_committed:
+        project.commit()
+        project.write({"calc.py": CALC})
+    assert ok(project, "finding", "open", "F1", "--from", 1).stderr == ""
+    assert not any(key in file.read_text() for file in (project.root / ".git/hmas/artifacts").iterdir())
+    project.write({"calc.py": CALC})
+    assert close_by_default(project)["command"] == "hmas invariant prove F1"
+    assert {"hmas show 1", "hmas invariant prove F1"} <= {
+        each["command"] for each in answer(project, "health")["facts"]
+    }
+    assert (
+        "from report 1"
+        in project.hmas("invariant", "prove", "F1", "--bad", "HEAD~1" if is_committed else "HEAD").stdout
+    )
+    assert "+    return sum(values) // len" in answer(project, "invariant", "prove", "F1")["patch"]
+    assert close_by_default(project)["closed"]
+    assert answer(project, "health")["facts"] == []
+
+
+def test_a_fault_that_the_agent_has_already_mended_is_still_proven(project):
+    agent = Agent(calculator(project)).start()
+    agent.edit(*FLOOR_THE_MEAN).sent_back("Done, all tests pass.")
+    project.git("checkout", "--", ".")
+    ok(project, "finding", "open", "F1", "--from", 1)
+    ok(project, "invariant", "prove", "F1")
+
+
+def test_a_fault_that_was_gone_before_it_could_be_kept_proves_nothing(project):
+    mended(project).edit(*FAULT).verify("Done, all tests pass.")
+    assert "--bad-patch" in ok(project.write({"calc.py": CALC}), "finding", "open", "F1", "--from", 1).stderr
+    assert answer(project, "invariant", "prove", "F1")["status"] == "fail"
 
 
 def test_other_refutations_draft_what_they_can(project):
@@ -88,6 +134,7 @@ def test_other_refutations_draft_what_they_can(project):
     drafts = [answer(project, "finding", "open", "--from", number) for number in (1, 2, 3)]
     checks = [draft["drafted"] and answer(project, "invariant", "show", draft["id"])["check"] for draft in drafts]
     assert checks == [{"command": "python3 -m unittest discover"}, {"command": "test -s docs/guide.md"}, None]
+    assert drafts[1]["title"] == 'Reported "Created `docs/guide.md`", but there is no docs/guide.md'
 
 
 def test_importing_twice_opens_nothing_more(project):

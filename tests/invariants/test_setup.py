@@ -364,3 +364,9 @@ def test_settings_that_cannot_take_the_marker_are_named(project, text):
     project.write({"test_a.py": TEST.format(""), "pyproject.toml": text})
     with pytest.raises(InputError, match=r"^pyproject\.toml: "):
         apply(marker.step, project)
+
+
+def test_init_says_why_it_edits_the_settings_and_what_to_commit(project):
+    project.write({"pyproject.toml": "[tool.pytest.ini_options]\n", "test_a.py": "def test_a(): ...\n"})
+    said = project.hmas("init").stdout
+    assert ("a pytest that lacks HMAS" in said, "Next: commit hmas.toml, pyproject.toml," in said) == (True, True)

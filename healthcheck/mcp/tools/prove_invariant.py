@@ -10,7 +10,8 @@ from hmas.harness.errors import InputError
 from hmas.harness.tools import Tool, ToolCall
 from hmas.healthcheck.mcp.tools.shared import Id, Revision, open_runner, turn_to_write
 from hmas.invariants.layout import INVARIANTS
-from hmas.invariants.proof.proving import LARGEST_PATCH, Attempt, prove
+from hmas.invariants.proof.patches import LARGEST_PATCH
+from hmas.invariants.proof.proving import Attempt, prove
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +38,8 @@ def _run(arguments: Arguments, call: ToolCall) -> Attempt:
     patch = arguments.patch_file or arguments.patch
     with turn_to_write(call, INVARIANTS, arguments.id):
         runner = open_runner(call, fresh=True, inputs=filter(None, [arguments.patch_file]))
-        if not (arguments.bad or patch or runner.project.invariant(arguments.id).faults):
+        invariant = runner.project.invariant(arguments.id)
+        if not (arguments.bad or patch or invariant.faults or runner.history.work_behind(invariant)):
             raise InputError(f"Say where the fault of {arguments.id} is: give `bad` (a git revision) or `patch`.")
         return prove(runner, arguments.id, bad=arguments.bad, bad_patch=patch)
 
