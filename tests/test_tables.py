@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmas.harness.errors import InputError
-from hmas.harness.tables import json_stream, read_rows
+from hmas.harness.tables import delimited, json_stream, read_rows
 
 PLAIN = 'id,input\n1,café\n2,"a, b; c\nd"\n'
 ROWS = [{"id": "1", "input": "café"}, {"id": "2", "input": "a, b; c\nd"}]
@@ -53,6 +53,28 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_however_it_was_saved_a_table_has_the_same_rows(read, form):
     assert [row.values for row in read(SAVED[form])] == ROWS
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize(
+    "titles", ["", "Sums\n", "Sums_\n_\n", "# By hand, in May\n# Source: us\n", "Exported_2024-05-01\n\n"]
+)
+def test_titles_are_passed_over_with_no_column_to_look_for(read, titles, delimiter):
+    content = f"{titles}id_input\n1_a\n2_b\n".replace("_", delimiter)
+    assert [row.values for row in read(content, required=())] == [{"id": "1", "input": "a"}, {"id": "2", "input": "b"}]
+
+
+def test_no_row_is_taken_for_a_header_under_titles(read):
+    assert len(read("title\nUp | Reuters\nDown | AP\n", required=())) == 2
+    for ragged in ("a,b\nx,y,z\nu,v,w\n", "title\nUp, they say\nDown, they say\n", "score\n1,5\n2,5\n"):
+        with pytest.raises(InputError, match="line 2: the row has"):
+            read(ragged, required=())
+
+
+def test_one_endless_line_is_refused(read, monkeypatch):
+    monkeypatch.setattr(delimited, "LARGEST_CELL", 5000)
+    with pytest.raises(InputError, match="line 2: the line is over the limit"):
+        read("id,input\n" + "," * 10_000)
 
 
 @pytest.mark.parametrize(

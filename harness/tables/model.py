@@ -5,7 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from hmas.harness.errors import InputError
 from hmas.harness.text import listing, shortened
+
+
+class MissingColumnError(InputError):
+    """The file is a table, but not of the kind that is wanted."""
 
 
 @dataclass(frozen=True, slots=True)

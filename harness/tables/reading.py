@@ -1,7 +1,5 @@
 """Tell a table's format by its content, and read it."""
 
-import io
-import itertools
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +9,7 @@ from typing import Any
 from hmas.harness.errors import InputError
 from hmas.harness.tables.delimited import delimited_rows
 from hmas.harness.tables.json_stream import JsonStream
-from hmas.harness.tables.model import Row, key_for, quoted, repeated
+from hmas.harness.tables.model import MissingColumnError, Row, key_for, quoted, repeated
 from hmas.harness.tables.source import open_text
 from hmas.harness.text import MEGABYTE, shortened
 
@@ -23,7 +21,7 @@ _HEAD = 4096
 def read_rows(path: Path, *, what: str, required: Sequence[str] = (), limit: int = LARGEST_TABLE) -> Iterator[Row]:
     """The rows of a CSV, TSV, JSON Lines or JSON file, plain or packed by gzip. Keys are trimmed and in lower case.
 
-    `what` names the file in errors. Lines above a header that has the `required` columns are taken for titles.
+    `what` names the file in errors. Titles above the header are passed over; `required` columns help to find it.
     """
     with open_text(path, what=what, limit=limit) as file:
         head = file.read(_HEAD)
@@ -32,7 +30,7 @@ def read_rows(path: Path, *, what: str, required: Sequence[str] = (), limit: int
         if is_json(path, head):
             yield from _json_rows(JsonStream(path, file, head), required)
         else:
-            yield from delimited_rows(path, itertools.chain(io.StringIO(head + file.readline()), file), required)
+            yield from delimited_rows(path, file, head, required)
 
 
 def is_json(path: Path, head: str) -> bool:
@@ -66,7 +64,7 @@ def _row(place: str, record: object, required: Sequence[str]) -> Row:
         twice = quoted(repeated(map(key_for, record)))
         raise InputError(f"{place}: the key {twice} is given twice, apart from capitals and spaces. Keep one.")
     if missing := [key for key in required if key not in values]:
-        raise InputError(
+        raise MissingColumnError(
             f"{place}: the row has no key {quoted(missing)}; it has {quoted(values) or 'none'}. "
             f"Give every row {', '.join(required)}."
         )
