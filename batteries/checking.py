@@ -1,17 +1,38 @@
 """Whether a task can tell good work from none."""
 
 import functools
-from collections.abc import Sequence
+import itertools
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from hmas.batteries.confinement import check_confinement
 from hmas.batteries.grading import Outcome, checked_by, fixed_graders, grade
-from hmas.batteries.model import Submission, Task
+from hmas.batteries.model import Battery, Submission, Task
 from hmas.harness.gates import GateResult, GateStatus
+from hmas.harness.parallel import in_parallel
 from hmas.harness.sandbox.box import Sandbox
 from hmas.harness.text import shortened
 
 ONLY_A_JUDGE = "only a judge grades it, so it cannot be checked without a model"
 NO_REFERENCE = "it has no reference solution to check"
+
+
+def check_batteries(
+    batteries: Sequence[Battery], *, confined: bool = True, progress: Callable[[str], None] = lambda _: None
+) -> dict[str, str | None]:
+    """What `check_task` says of each task, by its name."""
+    tasks = [task for battery in batteries for task in battery.tasks]
+    check_confinement(tasks, waived=not confined)
+    problem_of = functools.partial(check_task, confined=confined, hidden=[battery.path for battery in batteries])
+    slow, count = [task for task in tasks if task.runs_code], itertools.count(1)
+
+    def with_progress(task: Task) -> tuple[str, str | None]:
+        progress(f"Checking {next(count)} of {len(slow)}: {task.name}")
+        return task.name, problem_of(task)
+
+    quick = {task.name: problem_of(task) for task in tasks if not task.runs_code}
+    return quick | dict(in_parallel(with_progress, slow, workers=os.cpu_count()))
 
 
 def check_task(task: Task, *, confined: bool = True, hidden: Sequence[Path] = ()) -> str | None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from hmas.harness.agents.kinds.command import END_QUOTED, NEVER_RAN
 from hmas.harness.agents.kinds.failures import quoted
 from hmas.harness.agents.meter import Call, worst_case
 from hmas.harness.agents.model import AgentError, OverBudget, Request, TimedOut, TooLong, split_reasoning
@@ -21,9 +22,6 @@ from hmas.harness.model_relay.relay import Relay, blames_the_request, model_behi
 from hmas.harness.process import INTERRUPTION, Finished
 from hmas.harness.sandbox.box import Sandbox
 from hmas.harness.text import without_colours
-
-_END_QUOTED = 20_000
-_NEVER_RAN = (126, 127)
 
 Stop = Literal["timed_out", "failed", "missing"]
 
@@ -109,7 +107,7 @@ def _as_one_call(router: Router, spec: AgentSpec, brief: str, run: Callable[[], 
     call = Call(spec.name, build=spec.model, transcript={"request": brief})
     with router.engaged(spec, None, call, worst_case(Request.of(brief, max_tokens=spec.settings.max_tokens))):
         ending = _ending(router, spec, run(), had_started=False)
-        call.transcript["reply"] = ending.report[-_END_QUOTED:]
+        call.transcript["reply"] = ending.report[-END_QUOTED:]
         if ending.stopped:
             call.mark("error", ending.reason)
     return ending
@@ -142,11 +140,11 @@ def _ending(router: Router, spec: AgentSpec, finished: Finished, *, had_started:
         problem = str(finished.problem)
         limit: Stop = "timed_out" if problem.startswith("timed out") else "failed"
         return Ending(report, "missing" if problem.startswith("could not") else limit, f"The agent {problem}.")
-    said = router.redactor.text((finished.errors.strip() or finished.output.strip())[-_END_QUOTED:])
+    said = router.redactor.text((finished.errors.strip() or finished.output.strip())[-END_QUOTED:])
     reason = f"The agent ended with exit status {status}" + (f": {quoted(said, key=None)}" if said else ".")
     if had_started:
         return Ending(report, "failed", reason)
-    if status in _NEVER_RAN:
+    if status in NEVER_RAN:
         reason += f" Install the program, or name what it needs in agents.{spec.name}.readable."
     elif spec.settings.relay is None:
         reason += (

@@ -1,24 +1,20 @@
 """`hmas battery`, with `list` and `check`."""
 
-import itertools
-import os
 from collections.abc import Sequence
 
 import click
 
-from hmas.batteries.checking import NO_REFERENCE, ONLY_A_JUDGE, check_task
+from hmas.batteries.checking import NO_REFERENCE, ONLY_A_JUDGE, check_batteries
 from hmas.batteries.cli.importing import import_battery
 from hmas.batteries.cli.mine import mine
 from hmas.batteries.cli.new import new
 from hmas.batteries.cli.options import no_sandbox_option
-from hmas.batteries.confinement import check_confinement
-from hmas.batteries.model import Battery, Task
+from hmas.batteries.model import Battery
 from hmas.batteries.reading import pack_names, read_batteries
 from hmas.harness.cli.columns import print_columns
 from hmas.harness.cli.output import format_options, print_json, printable, warn
 from hmas.harness.cli.progress import progress_line
 from hmas.harness.errors import Exit
-from hmas.harness.parallel import in_parallel
 from hmas.harness.text import plural
 
 
@@ -66,21 +62,8 @@ def check(*, names: tuple[str, ...], no_sandbox: bool, output_format: str) -> No
     """
     batteries = _read(names)
     tasks = [task for each in batteries for task in each.tasks]
-    check_confinement(tasks, waived=no_sandbox)
-    hidden, count = [each.path for each in batteries], itertools.count(1)
     with progress_line() as show:
-
-        def problem_of(task: Task) -> str | None:
-            return check_task(task, confined=not no_sandbox, hidden=hidden)
-
-        problems = {task.name: problem_of(task) for task in tasks if not task.runs_code}
-        slow = [task for task in tasks if task.runs_code]
-
-        def with_progress(task: Task) -> tuple[str, str | None]:
-            show(f"Checking {next(count)} of {len(slow)}: {printable(task.name)}")
-            return task.name, problem_of(task)
-
-        problems |= in_parallel(with_progress, slow, workers=os.cpu_count())
+        problems = check_batteries(batteries, confined=not no_sandbox, progress=lambda text: show(printable(text)))
     faulty = [task for task in tasks if problems[task.name]]
     if output_format == "json":
         rows = [{"battery": task.battery, "task": task.id, "problem": problems[task.name]} for task in faulty]

@@ -11,7 +11,7 @@ import click
 from hmas.batteries.cli.options import no_sandbox_option
 from hmas.crucible.cli.steps import print_step, print_verdict
 from hmas.harness.cli.columns import print_columns
-from hmas.harness.cli.output import format_options, print_json, printable, warn
+from hmas.harness.cli.output import format_options, print_json, quote, warn
 from hmas.harness.cli.progress import progress_line
 from hmas.harness.errors import InputError
 from hmas.harness.gates import EXIT_STATUS, GateStatus
@@ -40,7 +40,7 @@ def list_runbooks(*, output_format: str) -> None:
     rows = ([each["name"], each["steps"], "HMAS" if each["shipped"] else "project", each["title"]] for each in listed)
     print_columns(("Runbook", "Steps", "From", "Title"), rows, right={1})
     for problem in filter(None, (each["problem"] for each in listed)):
-        warn(_printable_lines(problem))
+        warn(problem)
 
 
 @runbook.command(epilog="Example: hmas runbook show maintenance")
@@ -55,7 +55,7 @@ def show(*, name: str, output_format: str) -> None:
     if output_format == "json":
         print_json(asdict(found) | {"file": str(found.file)})
     else:
-        click.echo(_printable_lines(text_of(found.file)))
+        quote(text_of(found.file), margin="")
 
 
 @runbook.command(epilog="Example: hmas runbook new release")
@@ -134,7 +134,3 @@ def _report(rehearsal: "Rehearsal", output_format: str, how: str, *, shows_comma
             details = [f"$ {step['command']}", step["result"].removeprefix("Exit status 0.").strip(), *details]
         print_step(step["status"], step["number"], step["title"], [*details, *step["evidence"]])
     sys.exit(EXIT_STATUS[rehearsal.verdict])
-
-
-def _printable_lines(text: str) -> str:
-    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.splitlines())

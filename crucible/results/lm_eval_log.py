@@ -34,6 +34,7 @@ class _Sample(BaseModel):
     filter: str | None = None
     metrics: list[str] | None = None
     doc_hash: str | None = None
+    # Named so that they are not taken for scores.
     prompt_hash: str | None = None
     target_hash: str | None = None
 

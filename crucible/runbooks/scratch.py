@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hmas.batteries.confinement import check_confinement
 from hmas.crucible.runbooks.model import Runbook
 from hmas.harness.errors import GitError, InputError
 from hmas.harness.git.repository import Repository
@@ -15,7 +16,7 @@ from hmas.harness.git.snapshot import PLAIN_GIT
 from hmas.harness.git.tree import working_tree
 from hmas.harness.process import Finished, capture, supervise
 from hmas.harness.sandbox import installation
-from hmas.harness.sandbox.box import Sandbox, SandboxError, sandbox_problem
+from hmas.harness.sandbox.box import Sandbox
 from hmas.harness.store.backups.snapshot import snapshot
 from hmas.harness.store.location import DATABASE, store_folder
 from hmas.harness.suites.environment import toolchains
@@ -52,11 +53,7 @@ class Scratches:
     """Makes scratch projects for one runbook, which all start alike."""
 
     def __init__(self, runbook: Runbook, folder: Path, *, sandbox: bool) -> None:
-        if sandbox and (problem := sandbox_problem()):
-            raise SandboxError(
-                f"This runs commands, and there is no working sandbox. {problem.rstrip('.')}. "
-                "To run them with your own rights, files and network, give --no-sandbox."
-            )
+        check_confinement((), waived=not sandbox, for_any_task=True)
         self.runbook, self._confined = runbook, sandbox
         self._repository = None if runbook.settings.project == "own" else Repository.find(folder)
         if runbook.settings.project == "copy" and self._repository is None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hmas.harness.agents.hosts.host import check_host
-from hmas.harness.agents.roster import AgentSpec
+from hmas.harness.agents.roster import AgentSpec, is_providers_own
 from hmas.harness.agents.router import Router
 from hmas.harness.agents.settings import AgentSettings
 from hmas.harness.errors import ConfigError
@@ -62,13 +62,10 @@ def _listed(router: Router, name: str, settings: AgentSettings, seats: list[str]
 def _key_problems(spec: AgentSpec) -> Iterator[str]:
     """A server of one's own may need no key, so none is missed unless one is named."""
     settings, place = spec.settings, f"agents.{spec.name}"
-    is_providers_own = settings.kind in {"openai", "anthropic"} and (
-        settings.base_url is None or f"{settings.base_url}/".startswith(f"https://api.{settings.kind}.com/")
-    )
     if settings.api_key_env and settings.api_key_env != spec.key_variable:
         yield (
             f"{place}: {settings.api_key_env} is withheld, since only the repository's file names it for this "
             "endpoint. Give an agent the same kind, base_url and api_key_env in your personal file."
         )
-    elif spec.key is None and (settings.api_key_env or is_providers_own):
+    elif spec.key is None and (settings.api_key_env or is_providers_own(settings)):
         yield f"{place}: its key is missing. Set {spec.key_variable}."

@@ -118,8 +118,7 @@ class Roster:
         settings = spec.settings
         kin = [AgentSpec(spec.name, own, self._folder) for own in self._personal.values()]
         paid = [own.settings for own in kin if own.tier == METERED and _endpoint(own.settings) == _endpoint(settings)]
-        is_the_providers = settings.kind in _USUAL_KEYS and (not settings.base_url or _is_providers_own(settings))
-        if not (paid or (is_the_providers and self._has_personal_budget)):
+        if not (paid or (is_providers_own(settings) and self._has_personal_budget)):
             return spec
         stated = [settings, *(own for own in paid if own.model == settings.model)]
         prices: dict[str, Any] = {
@@ -138,9 +137,9 @@ class Roster:
         for own in (settings,) if self._is_personal(settings) else self._personal.values():
             if _endpoint(own) == _endpoint(settings):
                 # One provider's key is not for another's server.
-                is_third_party = own.base_url and not is_loopback(own.base_url) and not _is_providers_own(own)
+                is_third_party = own.base_url and not is_loopback(own.base_url) and not is_providers_own(own)
                 return own.api_key_env or (None if is_third_party else usual)
-        return usual if settings.base_url is None or _is_providers_own(settings) else None
+        return usual if is_providers_own(settings) else None
 
 
 def is_loopback(url: str | None) -> bool:
@@ -162,5 +161,6 @@ def _endpoint(settings: AgentSettings) -> tuple[str, str, str | None]:
     return settings.kind, (settings.base_url or "").rstrip("/"), settings.command
 
 
-def _is_providers_own(settings: AgentSettings) -> bool:
-    return settings.kind in _USUAL_KEYS and f"{settings.base_url}/".startswith(f"https://api.{settings.kind}.com/")
+def is_providers_own(settings: AgentSettings) -> bool:
+    own = f"https://api.{settings.kind}.com/"
+    return settings.kind in _USUAL_KEYS and f"{settings.base_url or own}/".startswith(own)

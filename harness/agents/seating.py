@@ -1,15 +1,13 @@
 """Change a seat as a person asks: checked first, then recorded and announced."""
 
 import difflib
-import getpass
 import json
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hmas.harness.agents.inventory import callable_agent
 from hmas.harness.agents.router import Router
-from hmas.harness.agents.seats import Seat, roll_back, seats_in, set_seat
+from hmas.harness.agents.seats import Seat, roll_back, seats_in, set_seat, user_name
 from hmas.harness.agents.settings import checked_name
 from hmas.harness.errors import HmasError, InputError
 from hmas.harness.monitoring.monitor import Monitor
@@ -43,7 +41,7 @@ def promote(router: Router, seat: str, agents: Sequence[str], *, reason: str | N
     if holders == before.holders:
         return None
     with router.meter.purses[0].open() as store:
-        set_seat(store, seat, holders, by=_user(), reason=reason)
+        set_seat(store, seat, holders, by=user_name(), reason=reason)
         return _announce(router, store, "promotion", before, reason)
 
 
@@ -54,7 +52,7 @@ def restore(router: Router, seat: str, *, reason: str | None = None) -> str:
     if seat not in seats:
         raise InputError(f"There is no seat {seat!r}. Known: {listing(seats, most=10)}.")
     with router.meter.purses[0].open() as store:
-        roll_back(store, seat, by=_user(), reason=reason)
+        roll_back(store, seat, by=user_name(), reason=reason)
         return _announce(router, store, "rollback", seats[seat], reason)
 
 
@@ -104,10 +102,3 @@ def _announce(router: Router, store: Store, kind: str, before: Seat, reason: str
     text += f": {reason}" if reason else "."
     Monitor(store, router.folder).notice(kind, before.name, text)
     return text
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return f"uid {os.getuid()}"

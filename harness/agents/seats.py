@@ -1,6 +1,7 @@
 """Who holds each seat: those of `[seats]`, until a change is recorded."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -68,6 +69,16 @@ def roll_back(store: Store, seat: str, *, by: str, reason: str | None = None) ->
         yield "seat_changes", row, {}
 
     store.append_all(change())
+
+
+def user_name() -> str:
+    """Of whoever makes an unsigned change or decision, for the record."""
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return f"uid {os.getuid()}"
 
 
 def _last_change(store: Store, seat: str) -> sqlite3.Row | None:

@@ -93,11 +93,7 @@ class Turn:
     def _note(self, reply: Reply, call: Call) -> None:
         call.build = reply.build
         call.transcript["reply"] = dataclasses.asdict(replace(reply, tokens=()))
-        # No request is free of input, so a count of nothing is a backend that does not count.
-        if reply.usage and 0 < reply.usage.input_tokens < _ABSURD and 0 <= reply.usage.output_tokens < _ABSURD:
-            call.usage, cap = reply.usage, self.request.max_tokens
-            if reply.usage.output_tokens > (cap or math.inf):
-                call.problem = f"it wrote {reply.usage.output_tokens} tokens, above the cap of {cap}"
+        note_usage(call, reply.usage, self.request.max_tokens)
 
     def _judged(self, reply: Reply, call: Call) -> object:
         try:
@@ -111,3 +107,11 @@ class Turn:
         elif not self.is_last and (margin := margin_of(reply)) is not None and margin < self.settings.margin:
             call.mark("unsure", f"its margin was {margin:.2f}")
         return value
+
+
+def note_usage(call: Call, usage: Usage | None, cap: int | None) -> None:
+    """No request is free of input, so a count of nothing is a backend that does not count."""
+    if usage and 0 < usage.input_tokens < _ABSURD and 0 <= usage.output_tokens < _ABSURD:
+        call.usage = usage
+        if usage.output_tokens > (cap or math.inf):
+            call.problem = f"it wrote {usage.output_tokens} tokens, above the cap of {cap}"

@@ -1,15 +1,15 @@
 """`hmas review`: what the models left for a person."""
 
-import getpass
-import os
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from hmas.harness.agents.seats import user_name
 from hmas.harness.approval.keys import needs_a_person
 from hmas.harness.approval.signers import Signer, find_signer, signers_in
-from hmas.harness.cli.output import format_options, print_json, printable, warn
+from hmas.harness.cli.columns import minute
+from hmas.harness.cli.output import format_options, print_json, printable, quote, warn
 from hmas.harness.errors import InputError
 from hmas.harness.git.base import default_base, merge_base
 from hmas.harness.git.repository import Repository
@@ -48,7 +48,7 @@ def list_reviews(*, id: int | None, closed_too: bool, output_format: str) -> Non
         return
     for each in found:
         claim = shortened(each.case.claim, 70) if each.case else _PRUNED
-        _say(f"{each.id:>4}  {_when(each)}  {each.status:9}  {_kind(each):12}  {claim}")
+        _say(f"{each.id:>4}  {minute(each.at)}  {each.status:9}  {_kind(each):12}  {claim}")
     if not found:
         click.echo("No reviews are recorded here." if closed_too else "No review is waiting.")
     elif any(each.status == queue.OPEN for each in found):
@@ -80,7 +80,7 @@ def decide(*, id: int, verdict: str, reason: str, key: Path | None, base: str | 
     repository, verdict = Repository.find(Path.cwd()), _VERDICTS[verdict]
     found = _numbered(id)
     signer = _signer(repository, key, base)
-    name = signer.name if signer else _user()
+    name = signer.name if signer else user_name()
     reason = printable(Redactor(repository.root if repository else None).text(reason)).strip()
     with Store.open(store_folder(repository)) as store:
         approval = queue.rule(store, found.key, verdict, reason=reason, by=signer or name)
@@ -105,13 +105,6 @@ def _signer(repository: Repository | None, key: Path | None, base: str | None) -
     return None
 
 
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return f"user {os.getuid()}"
-
-
 def _numbered(id: int) -> queue.Review:
     with Store.open_for_reading(store_folder(Repository.find(Path.cwd()))) as store:
         return queue.review_numbered(store, id)
@@ -127,7 +120,9 @@ def _print_review(found: queue.Review, output_format: str) -> None:
     if output_format == "json":
         print_json(_document(found, with_evidence=True))
         return
-    _say(f"Review {found.id}: {_kind(found)}, {_when(found)}" + (f", in {found.worktree}" if found.worktree else ""))
+    _say(
+        f"Review {found.id}: {_kind(found)}, {minute(found.at)}" + (f", in {found.worktree}" if found.worktree else "")
+    )
     if found.case is None:
         click.echo(f"{_PRUNED} Run `hmas verify` again to have them back.")
     else:
@@ -153,23 +148,17 @@ def _standing(found: queue.Review) -> str:
 def _print_opinion(opinion: Opinion) -> None:
     who = ", ".join(dict.fromkeys(filter(None, (opinion.role, opinion.model, opinion.build))))
     p = "" if opinion.p is None else f" (p = {opinion.p:.2f})"
-    quote = f'"{opinion.quote}"' + (f" ({opinion.source})" if opinion.source else "") if opinion.quote else ""
-    _print_block(f"{opinion.reviewer} ({who}): {opinion.verdict}{p}", "\n".join(filter(None, (opinion.reason, quote))))
+    words = f'"{opinion.quote}"' + (f" ({opinion.source})" if opinion.source else "") if opinion.quote else ""
+    _print_block(f"{opinion.reviewer} ({who}): {opinion.verdict}{p}", "\n".join(filter(None, (opinion.reason, words))))
 
 
 def _print_block(heading: str, text: str) -> None:
-    """Behind a margin, so that no line of it can pass for one of ours."""
     click.secho(f"\n{printable(heading)}", bold=True)
-    for line in text.splitlines():
-        _say(f"  | {line.expandtabs(4)}")
+    quote(text)
 
 
 def _kind(found: queue.Review) -> str:
     return found.kind.replace("_", " ")
-
-
-def _when(found: queue.Review) -> str:
-    return found.at[:16].replace("T", " ") + "Z"
 
 
 def _say(line: str) -> None:

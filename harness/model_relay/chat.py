@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from hmas.harness.agents.kinds.completion import Completion
-from hmas.harness.agents.kinds.endpoint import Body, Provider
+from hmas.harness.agents.kinds.endpoint import OPENAI, Body
 from hmas.harness.agents.model import Json, Reply
 from hmas.harness.model_relay.wire import Heard, Redact, Wire, picked, text_only, with_tools
 
@@ -47,7 +47,7 @@ def _events(document: Json) -> Iterator[Json]:
 
 
 CHAT = Wire(
-    provider=Provider("openai", "OpenAI", "https://api.openai.com/v1", "/chat/completions", "OPENAI_API_KEY"),
+    provider=OPENAI,
     cap_fields=("max_tokens", "max_completion_tokens"),
     conversation="messages",
     takes_options=True,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from hmas.harness.agents.kinds.anthropic_reply import Blocks
-from hmas.harness.agents.kinds.endpoint import Body, Provider
+from hmas.harness.agents.kinds.endpoint import ANTHROPIC, Body
 from hmas.harness.agents.model import Json, Reply
 from hmas.harness.model_relay.wire import Heard, Redact, Wire, picked, refuse_any, text_only, with_tools
 
@@ -79,7 +79,7 @@ def _in_pieces(block: Json) -> tuple[Body, list[Body]]:
 
 
 MESSAGES = Wire(
-    provider=Provider("anthropic", "Anthropic", "https://api.anthropic.com", "/v1/messages", "ANTHROPIC_API_KEY"),
+    provider=ANTHROPIC,
     cap_fields=("max_tokens",),
     conversation="messages",
     takes_options=True,

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from hmas.harness.agents.kinds.endpoint import Body
+from hmas.harness.agents.kinds.endpoint import OPENAI, Body
 from hmas.harness.agents.kinds.failures import Malformed
 from hmas.harness.agents.model import Json, Reply, Usage
-from hmas.harness.model_relay.chat import CHAT
 from hmas.harness.model_relay.wire import Heard, Redact, Wire, picked, refuse_any, text_only, with_tools
 
 _FIELDS = {"temperature", "top_p", "text", "tool_choice", "parallel_tool_calls", "truncation", "prompt_cache_key"}
@@ -108,7 +107,7 @@ def _of_item(item: Json) -> Iterator[Body]:
 
 
 RESPONSES = Wire(
-    provider=replace(CHAT.provider, path="/responses"),
+    provider=replace(OPENAI, path="/responses"),
     cap_fields=("max_output_tokens",),
     conversation="input",
     takes_options=False,

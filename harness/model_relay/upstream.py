@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from hmas.harness.agents.kinds.endpoint import Body, Endpoint
 from hmas.harness.agents.kinds.failures import Complaint, Malformed
+from hmas.harness.agents.kinds.openai import COSTLY_OPTIONS
 from hmas.harness.agents.kinds.quirks import refuses
 from hmas.harness.agents.meter import Call
 from hmas.harness.agents.model import AgentError, Json, Reply, TimedOut, Usage
 from hmas.harness.agents.roster import AgentSpec
 from hmas.harness.agents.router import Router
+from hmas.harness.agents.turn import note_usage
 from hmas.harness.model_relay.wire import Heard, Wire, picked
 from hmas.harness.process import INTERRUPTION
 from hmas.harness.redaction import MASK
@@ -20,11 +22,8 @@ BODY_LIMIT = 16 * MEGABYTE
 
 # What a server adds to the bytes that it is sent: its template, and its words about tools.
 _FRAMING = 2048
-_ABSURD = 10**9
 _KEPT_OF_A_TEXT = 2000
-# With any of these, `options` could spend more than was reserved. `n_predict` and `n_cmpl` are llama.cpp's.
-_NOT_FOR_OPTIONS = {"max_tokens", "max_completion_tokens", "n_predict", "n", "n_cmpl", "best_of"}
-_NOT_FOR_OPTIONS |= {"system", "tools", "stream", "stream_options"}
+_NOT_FOR_OPTIONS = COSTLY_OPTIONS | {"system", "tools", "stream", "stream_options"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Upstream:
 
     def __init__(self, router: Router, model: AgentSpec, wire: Wire) -> None:
         self._router, self._model, self._wire = router, model, wire
-        self._endpoint = Endpoint(_as_the_client_needs(model), wire.provider, self._mend)
+        self._endpoint = Endpoint(model, wire.provider, self._mend)
         chosen = model.settings.max_tokens_field
         usual = wire.cap_fields[-1 if self._endpoint.is_providers_own else 0]
         self._cap_field = chosen if chosen and chosen in wire.cap_fields else usual
@@ -100,11 +99,7 @@ class Upstream:
         call.build = self._without_key(reply.build) or self._model.model
         said = {"text": self._excerpt(reply.text), "tool_calls": self._excerpt(reply.tool_calls)}
         call.transcript["reply"] = said | {"finish": reply.finish}
-        # No request is free of input, so a count of nothing is a backend that does not count.
-        if reply.usage and 0 < reply.usage.input_tokens < _ABSURD and 0 <= reply.usage.output_tokens < _ABSURD:
-            call.usage = reply.usage
-            if reply.usage.output_tokens > cap:
-                call.problem = f"it wrote {reply.usage.output_tokens} tokens, above the cap of {cap}"
+        note_usage(call, reply.usage, cap)
 
     def _excerpt(self, said: object) -> str:
         text = said if isinstance(said, str) else json.dumps(said, default=str)
@@ -129,10 +124,3 @@ class Upstream:
 def _framed(event: Json) -> str:
     name = f"event: {event['type']}\n" if "type" in event else ""
     return f"{name}data: {json.dumps(event)}\n\n"
-
-
-def _as_the_client_needs(model: AgentSpec) -> AgentSpec:
-    """Anthropic's client adds /v1 itself."""
-    if model.settings.kind != "anthropic" or not (url := model.settings.base_url):
-        return model
-    return replace(model, settings=replace(model.settings, base_url=url.rstrip("/").removesuffix("/v1")))

@@ -5,22 +5,19 @@ from dataclasses import replace
 
 from hmas.harness.agents.kinds.anthropic_reply import Blocks
 from hmas.harness.agents.kinds.anthropic_request import translated
-from hmas.harness.agents.kinds.endpoint import Body, Endpoint, Provider
+from hmas.harness.agents.kinds.endpoint import ANTHROPIC, Body, Endpoint
 from hmas.harness.agents.kinds.quirks import Quirks
 from hmas.harness.agents.model import Json, Piece, Reply, Request
 from hmas.harness.agents.roster import AgentSpec
 
-_PROVIDER = Provider("anthropic", "Anthropic", "https://api.anthropic.com", "/v1/messages", "ANTHROPIC_API_KEY")
 _RESERVED = {"model", "max_tokens", "messages", "system", "tools", "stream"}
 
 
 class AnthropicAgent:
     def __init__(self, spec: AgentSpec) -> None:
-        # Written as for the openai kind, the address would get a second /v1.
-        base_url = spec.settings.base_url and spec.settings.base_url.rstrip("/").removesuffix("/v1")
-        self._spec = replace(spec, settings=replace(spec.settings, base_url=base_url))
+        self._spec = spec
         self._quirks = Quirks(("temperature", "top_p"))
-        self._endpoint = Endpoint(self._spec, _PROVIDER, self._quirks.mend)
+        self._endpoint = Endpoint(spec, ANTHROPIC, self._quirks.mend)
 
     def reply(self, request: Request) -> Reply:
         return self._whole(self._endpoint.post(self._body(request)), request)

@@ -20,8 +20,9 @@ from hmas.harness.redaction import Redactor
 from hmas.harness.text import MEGABYTE, without_colours
 
 _OUTPUT_LIMIT = 8 * MEGABYTE
-_END_QUOTED = 20_000
-_NEVER_RAN = (126, 127)
+END_QUOTED = 20_000
+NEVER_RAN = (126, 127)
+"""A shell's exit statuses for a program that cannot be run, or found."""
 
 
 class CommandAgent:
@@ -55,10 +56,10 @@ class CommandAgent:
     def _failure(self, finished: Finished) -> AgentError:
         status, place = finished.exit_status, f"agents.{self._spec.name}"
         # Some CLIs say on standard output that they are logged out.
-        said = (finished.errors.strip() or (finished.output.strip() if status else ""))[-_END_QUOTED:]
+        said = (finished.errors.strip() or (finished.output.strip() if status else ""))[-END_QUOTED:]
         message = f"The command failed ({_how_it_ended(finished)})"
         message += f": {quoted(Redactor(self._spec.folder).text(said), key=self._spec.key)}" if said else "."
-        if status in _NEVER_RAN:
+        if status in NEVER_RAN:
             return AgentError(f"{message} Install the program, or correct {place}.command.", may_be_billed=False)
         if finished.seconds >= self._spec.settings.timeout:
             return TimedOut(f"{message} If it needs longer, raise {place}.timeout.")

@@ -42,10 +42,16 @@ class Provider:
     key_variable: str
 
 
+OPENAI = Provider("openai", "OpenAI", "https://api.openai.com/v1", "/chat/completions", "OPENAI_API_KEY")
+ANTHROPIC = Provider("anthropic", "Anthropic", "https://api.anthropic.com", "/v1/messages", "ANTHROPIC_API_KEY")
+
+
 class Endpoint:
     def __init__(self, spec: AgentSpec, provider: Provider, mend: Mend) -> None:
         self._spec, self._provider, self._mend = spec, provider, mend
         self.url = (spec.settings.base_url or provider.url).rstrip("/")
+        if provider.path.startswith("/v1/"):  # Written as for the openai kind, the address would get a second /v1.
+            self.url = self.url.removesuffix("/v1")
         self.is_providers_own = f"{self.url}/".startswith(f"https://{urlsplit(provider.url).hostname}/")
         self._key = self._checked_key()
         self._sdk = require_extra(provider.package, extra="models", needed_by=f"The {provider.package} kind of agent")

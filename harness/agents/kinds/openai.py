@@ -4,23 +4,22 @@ from collections.abc import Generator, Mapping
 from dataclasses import replace
 
 from hmas.harness.agents.kinds.completion import Completion
-from hmas.harness.agents.kinds.endpoint import Body, Endpoint, Provider
+from hmas.harness.agents.kinds.endpoint import OPENAI, Body, Endpoint
 from hmas.harness.agents.kinds.failures import Complaint
 from hmas.harness.agents.kinds.quirks import Quirks, refuses
 from hmas.harness.agents.model import Json, Message, Piece, Reply, Request
 from hmas.harness.agents.roster import AgentSpec
 
-_PROVIDER = Provider("openai", "OpenAI", "https://api.openai.com/v1", "/chat/completions", "OPENAI_API_KEY")
 _OTHER_CAP = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 # With any of these, `options` could spend more than was reserved. `n_predict` and `n_cmpl` are llama.cpp's.
-_RESERVED = {*_OTHER_CAP, "n_predict", "n", "n_cmpl", "best_of"}
-_RESERVED |= {"model", "messages", "tools", "stream", "stream_options"}
+COSTLY_OPTIONS = {*_OTHER_CAP, "n_predict", "n", "n_cmpl", "best_of"}
+_RESERVED = COSTLY_OPTIONS | {"model", "messages", "tools", "stream", "stream_options"}
 
 
 class OpenAiAgent:
     def __init__(self, spec: AgentSpec) -> None:
         self._spec = spec
-        self._endpoint = Endpoint(spec, _PROVIDER, self._mend)
+        self._endpoint = Endpoint(spec, OPENAI, self._mend)
         self._quirks = Quirks(("temperature", "top_p", "stop", "logprobs", "top_logprobs", "stream_options"))
         # Other servers all know the old name, and some accept the new one and ignore it.
         usual = "max_completion_tokens" if self._endpoint.is_providers_own else "max_tokens"
