@@ -16,13 +16,13 @@ def drafting(destination: Path) -> Iterator[Path]:
     if os.path.lexists(destination):
         raise _taken(destination)
     home = next(folder for folder in destination.absolute().parents if folder.exists())
-    with _explained(destination):
-        scratch = tempfile.TemporaryDirectory(prefix=".hmas-draft-", dir=home)
-    with scratch:
-        draft = Path(scratch.name, "battery")
-        yield draft
-        with _explained(destination):
+    try:
+        with tempfile.TemporaryDirectory(prefix=".hmas-draft-", dir=home) as scratch:
+            draft = Path(scratch, "battery")
+            yield draft
             _publish(draft, destination)
+    except OSError as error:
+        raise InputError(f"{destination}: cannot write the battery: {error.strerror}.") from error
 
 
 def write_toml(path: Path, values: Mapping[str, object]) -> None:
@@ -48,11 +48,3 @@ def _publish(draft: Path, destination: Path) -> None:
 
 def _taken(destination: Path) -> InputError:
     return InputError(f"{destination} exists already. Give another name, or remove it first.")
-
-
-@contextlib.contextmanager
-def _explained(destination: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{destination}: cannot write the battery: {error.strerror}.") from error

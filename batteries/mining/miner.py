@@ -17,10 +17,12 @@ from hmas.batteries.reading import MANIFEST
 from hmas.batteries.writing import drafting, write_file, write_toml
 from hmas.harness.config import config_on_disk
 from hmas.harness.documents import DocumentError
-from hmas.harness.errors import GitError, InputError
+from hmas.harness.errors import Exit, GitError, HmasError, InputError
 from hmas.harness.git.repository import Commit, Repository
 from hmas.harness.redaction import Redactor
+from hmas.harness.sandbox.box import SandboxError
 from hmas.harness.suites.settings import SuiteSettings
+from hmas.harness.text import plural
 
 # A battery is often kept in the repository, whose own pytest would otherwise collect the hidden tests.
 _KEEPS_PYTEST_OUT = b'collect_ignore_glob = ["*"]\n'
@@ -59,6 +61,12 @@ class Mined:
         return not self.tasks and self.skipped[Reason.FAIL_AFTER] >= _HOPELESS
 
 
+class MiningError(HmasError):
+    """The machine failed, as with a full disk."""
+
+    exit_status = Exit.UNDECIDED
+
+
 class _NothingFound(Exception):
     pass
 
@@ -66,10 +74,11 @@ class _NothingFound(Exception):
 def mine_history(
     repository: Repository, destination: Path, plan: Plan, *, show: Callable[[Mined, Commit], None]
 ) -> Mined:
-    """Writes nothing if it finds no task. An interruption keeps those found so far."""
+    """Writes nothing if it finds no task. However it ends, those found so far are kept."""
     if repository.head is None:
         raise InputError(f"{repository.root} has no commits yet.")
     miner = _Miner(repository, plan)
+    failure: BaseException | None = None
     with contextlib.suppress(_NothingFound), drafting(destination) as draft:
         write_toml(draft / MANIFEST, {"description": f"Changes from the history of {repository.root.name}"})
         write_file(draft / "conftest.py", _KEEPS_PYTEST_OUT)
@@ -77,8 +86,16 @@ def mine_history(
             miner.fill(draft, show)
         except KeyboardInterrupt:
             miner.result.interrupted = True
+        except (Exception, SystemExit) as error:
+            failure = error
         if not miner.result.tasks:
             raise _NothingFound
+    if isinstance(failure, OSError | SandboxError):
+        found = len(miner.result.tasks)
+        kept = f"{destination} has the {plural(found, 'task')} found so far." if found else "Nothing was written."
+        raise MiningError(f"Mining stopped: {str(failure).rstrip('.')}. {kept}") from failure
+    if failure:
+        raise failure
     return miner.result
 
 

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import Any
 
 from hmas.crucible.candidates import Candidate
 from hmas.crucible.drills import findings, records
@@ -17,8 +18,9 @@ from hmas.crucible.runbooks.walk import SetUpError
 from hmas.harness.agents.inventory import callable_agent
 from hmas.harness.agents.model import AgentError, Flooded, InvalidReply, Message, Reply, Request
 from hmas.harness.agents.router import Router
-from hmas.harness.errors import InputError
+from hmas.harness.errors import GitError, InputError, StoreError
 from hmas.harness.gates import GateResult, GateStatus, conjunction
+from hmas.harness.sandbox.box import SandboxError
 
 _SEAT = "operator"
 _SAMPLING = 0.7
@@ -51,7 +53,7 @@ def drill(
     *,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Drill:
-    """Have the agent `operator` follow `runbook` in a scratch project, and record how it went."""
+    """Have the agent `operator` follow `runbook` in a scratch project, and record how it went, or how far it got."""
     options = options or DrillOptions()
     candidate = _operator_named(operator, router, options)
     if options.record:
@@ -66,23 +68,35 @@ def drill(
             commands=options.commands,
             progress=progress,
         )
-        runs, problem = _runs(terms, scratches, options.repeat)
-        steps = tuple(_tallied(step, runs, wanted=options.repeat) for step in runbook.steps)
-        done = Drill(
-            at=datetime.now(UTC).isoformat(timespec="seconds"),
-            runbook=runbook.name,
-            operator=operator,
-            mode=terms.mode,
-            temperature=candidate.temperature,
-            runs=options.repeat,
-            verdict=conjunction(GateResult(step.status, "") for step in steps).status,
-            steps=steps,
-            gaps=tuple(gap for run in runs for gap in run.gaps),
-            reports=tuple(run.report for run in runs if run.report),
-            problem=problem,
-        )
-        done = records.redacted(done, router.redactor)
+        runs: list[Run] = []
+
+        def so_far(**remarks: Any) -> Drill:
+            return records.redacted(replace(_summary(runs, terms, candidate, options), **remarks), router.redactor)
+
+        try:
+            problem = _make_runs(runs, terms, scratches, options.repeat)
+        except KeyboardInterrupt:
+            if any(run.results for run in runs):
+                log.add(so_far(notes=("It was interrupted.",)), runbook)
+            raise
+        done = so_far(problem=problem)
         return log.add(findings.recorded(done, runbook, router.folder) if options.record else done, runbook)
+
+
+def _summary(runs: Sequence[Run], terms: Terms, operator: Candidate, options: DrillOptions) -> Drill:
+    steps = tuple(_tallied(step, runs, wanted=options.repeat) for step in terms.runbook.steps)
+    return Drill(
+        at=datetime.now(UTC).isoformat(timespec="seconds"),
+        runbook=terms.runbook.name,
+        operator=operator.name,
+        mode=terms.mode,
+        temperature=operator.temperature,
+        runs=options.repeat,
+        verdict=conjunction(GateResult(step.status, "") for step in steps).status,
+        steps=steps,
+        gaps=tuple(gap for run in runs for gap in run.gaps),
+        reports=tuple(run.report for run in runs if run.report),
+    )
 
 
 def _operator_named(name: str, router: Router, options: DrillOptions) -> Candidate:
@@ -104,11 +118,11 @@ def _ask(router: Router, operator: Candidate, messages: tuple[Message, ...]) -> 
     return replace(reply, text=reply.text[:1000], finish="length") if len(reply.text) > _LONGEST_REPLY else reply
 
 
-def _runs(terms: Terms, scratches: Scratches, count: int) -> tuple[list[Run], str | None]:
-    """And what ended one early, which is no fault of the operator's."""
+def _make_runs(runs: list[Run], terms: Terms, scratches: Scratches, count: int) -> str | None:
+    """Adds each to `runs` as it begins. Returns what ended one early, which is no fault of the operator's."""
     if flaw := _flaw_in(terms.rehearsal):
-        return [], flaw
-    runs, problem = list[Run](), None
+        return flaw
+    problem = None
     for number in range(1, count + 1):
         label = f"Run {number} of {count}. " * (count > 1)
         with Course(scratches) as course:
@@ -117,9 +131,9 @@ def _runs(terms: Terms, scratches: Scratches, count: int) -> tuple[list[Run], st
                 runs[-1].go()
             except SetUpError as error:
                 problem = label + str(error)
-            except AgentError as error:
-                return runs, label + str(error)
-    return runs, problem
+            except (AgentError, SandboxError, GitError, StoreError, OSError) as error:  # Or the disk has filled.
+                return label + str(error)
+    return problem
 
 
 def _labelled(terms: Terms, label: str, text: str) -> None:

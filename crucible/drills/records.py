@@ -66,6 +66,8 @@ def open_log(router: Router) -> Iterator[Log]:
         except StoreError as error:
             monitor = error
         yield Log(monitor, router.folder)
+        with contextlib.suppress(StoreError):  # A last beat that cannot be written must not cost the result.
+            stack.close()
 
 
 def place_of(runbook: Runbook, folder: Path) -> str | None:

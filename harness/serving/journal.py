@@ -37,7 +37,7 @@ class Journal:
 
     def error(self, error: Exception, *, doing: str = "") -> str:
         """Returns the cause, without secrets."""
-        is_expected = isinstance(error, HmasError)
+        is_expected = isinstance(error, HmasError | OSError)
         cause = str(error) if is_expected else f"a bug in HMAS or a plugin: {type(error).__name__}: {error}"
         cause = self._redactor.text(f"{doing}: {cause}" if doing else cause)
         self.tell(f"Warning: {cause}")

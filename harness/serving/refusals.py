@@ -38,7 +38,9 @@ def refusal_for(error: Exception, message: str) -> Refusal:
     if isinstance(error, Unsupported):
         return Refusal(400, "unsupported", message)
     if not isinstance(error, AgentError):
-        return Refusal(500, "misconfigured" if isinstance(error, HmasError) else "bug", message, headers=_FINAL)
+        return Refusal(
+            500, "misconfigured" if isinstance(error, HmasError | OSError) else "bug", message, headers=_FINAL
+        )
     if error.retry_after is not None and math.isfinite(error.retry_after):
         return Refusal(502, "upstream_error", message, headers={"retry-after": str(math.ceil(error.retry_after))})
     return Refusal(502, "upstream_error", message, headers={} if error.transient else _FINAL)

@@ -10,7 +10,7 @@ from hmas.batteries.cli.mine import mine
 from hmas.batteries.grading import Outcome, grade
 from hmas.batteries.mining.briefs import brief_of, cleaned
 from hmas.batteries.mining.commits import Reason, Split
-from hmas.batteries.mining.miner import Plan, mine_history
+from hmas.batteries.mining.miner import MiningError, Plan, mine_history
 from hmas.batteries.model import Submission
 from hmas.batteries.reading import read_battery
 from hmas.batteries.worktree import open_worktree
@@ -137,6 +137,19 @@ def test_an_interruption_keeps_the_tasks_found(shop, tmp_path):
     assert (result.interrupted, list(result.tasks.values())) == (True, [newest])
     assert len(read_battery(tmp_path / "out").tasks) == 1
     assert sorted(each.name for each in tmp_path.iterdir()) == ["out", "project"]
+
+
+def test_so_does_a_full_disk(shop, tmp_path):
+    change(shop, "Offer a discount", "discount")
+
+    def fail(so_far, commit):
+        if so_far.tasks:
+            raise OSError(28, "No space left on device")
+
+    plan = Plan(limit=9, command="sh run.sh", confined=False)
+    with pytest.raises(MiningError, match=r"No space left on device\. .*out has the 1 task"):
+        mine_history(Repository.require(shop.root), tmp_path / "out", plan, show=fail)
+    assert len(read_battery(tmp_path / "out").tasks) == 1
 
 
 @pytest.mark.skipif(not shutil.which("node", path="/usr/local/bin:/usr/bin"), reason="the system has no node")

@@ -36,3 +36,8 @@ def test_a_failure_leaves_nothing(tmp_path):
         write_file(draft / "half.toml", b"")
         raise KeyboardInterrupt
     assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_is_told_with_the_battery(tmp_path):
+    with pytest.raises(InputError, match="mine: cannot write the battery: No space"), drafting(tmp_path / "mine"):
+        raise OSError(28, "No space left on device")

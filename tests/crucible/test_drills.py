@@ -5,7 +5,11 @@ import socket
 import pytest
 
 from hmas.crucible import DrillOptions, drill, find_runbook
+from hmas.crucible.drills.course import Course
+from hmas.crucible.drills.records import recall
 from hmas.harness import Router
+from hmas.harness.errors import StoreError
+from hmas.harness.monitoring.monitor import Monitor
 
 from support.health import Timeline
 from support.installs import everything
@@ -184,6 +188,36 @@ def test_an_unreachable_operator_is_undecided_and_no_gap(project):
 def test_a_check_that_cannot_fail_or_cannot_run_is_not_drilled(drilled, check, problem):
     done = drilled("Done.", step("Rest", "true", check))
     assert (done.verdict, drilled.server.requests, problem in done.problem) == ("undecided", [], True)
+
+
+def fails_at_the_second_step(monkeypatch, error):
+    begin = Course.begin
+
+    def begin_or_fail(course, step):
+        if step.number == 2:
+            raise error
+        begin(course, step)
+
+    monkeypatch.setattr(Course, "begin", begin_or_fail)
+
+
+def test_an_interruption_keeps_the_steps_that_were_decided(project, drilled, monkeypatch):
+    fails_at_the_second_step(monkeypatch, KeyboardInterrupt)
+    with pytest.raises(KeyboardInterrupt):
+        drilled(obedient, guided=True)
+    kept = recall(Router.open(project.root).store, None)
+    assert (statuses(kept), kept.notes) == (["pass", "undecided"], ("It was interrupted.",))
+
+
+def test_so_does_a_disk_that_fills(drilled, monkeypatch):
+    def refuse(*_, **__):
+        raise StoreError("the store has no room to grow")
+
+    fails_at_the_second_step(monkeypatch, OSError(28, "No space left on device"))
+    for method in ("finish", "error"):
+        monkeypatch.setattr(Monitor, method, refuse)
+    done = drilled(obedient, guided=True)
+    assert (statuses(done), done.id, "No space" in done.problem) == (["pass", "undecided"], None, True)
 
 
 def test_repeats_give_a_rate_for_each_step(drilled):
