@@ -130,8 +130,15 @@ def _grader(table: dict[str, Any]) -> Grader:
     return grader
 
 
+def _path_from(folder: Path, written: str) -> Path:
+    try:
+        return (folder / Path(written).expanduser()).resolve()
+    except RuntimeError:
+        raise ValueError(f"{written!r} is in the home of an unknown user, or is a loop of links") from None
+
+
 def _repository(folder: Path, written: str | None) -> Repository | None:
-    return _repository_at((folder / Path(written).expanduser()).resolve()) if written else None
+    return _repository_at(_path_from(folder, written)) if written else None
 
 
 _repository_at = functools.lru_cache(maxsize=8)(Repository.require)
@@ -145,7 +152,7 @@ def _environment(folder: Path, written: str | None) -> Path | None:
     """A battery from elsewhere must not be able to show a candidate any folder that it likes."""
     if written is None:
         return None
-    path = (folder / Path(written).expanduser()).resolve()
+    path = _path_from(folder, written)
     if not ((path / "pyvenv.cfg").is_file() or (path.name == "node_modules" and path.is_dir())):
         raise ValueError(f"environment: {path} is neither a virtual environment nor a node_modules folder")
     return path

@@ -16,6 +16,7 @@ from hmas.batteries.worktree import PACKS
 from hmas.harness.documents import LARGEST_DOCUMENT, DocumentError
 from hmas.harness.errors import InputError
 from hmas.harness.tables import Row, read_rows
+from hmas.harness.tables.model import MissingColumnError
 from hmas.harness.text import read_text
 
 MANIFEST = "battery.toml"
@@ -122,7 +123,7 @@ def _rows_of(file: Path) -> Iterator[Row]:
     rows = read_rows(file, what="battery", required=("id", "input"))
     try:
         first = list(itertools.islice(rows, 1))
-    except InputError as error:
+    except MissingColumnError as error:
         raise InputError(f"{error} Another tool's data set needs `hmas battery import`.") from None
     return itertools.chain(first, rows)
 

@@ -25,10 +25,14 @@ class JsonSchema:
     def __post_init__(self) -> None:
         from jsonschema import SchemaError
 
+        if not isinstance(self.schema.get("$schema", ""), str):
+            raise ValueError("the schema is not valid: its `$schema` must be text")
         try:
             self._validator().check_schema(self.schema)
         except SchemaError as error:
             raise ValueError(f"the schema is not valid at {error.json_path}: {shortened(error.message, 200)}") from None
+        except (RecursionError, OverflowError):
+            raise ValueError("the schema, or a pattern in it, is nested too deeply or too large") from None
 
     def validate(self, task: Task) -> None:
         for target in task.targets:

@@ -48,6 +48,8 @@ class HiddenTests:
     protected: Strings = ()
 
     def __post_init__(self) -> None:
+        if not self.command.strip():
+            raise ValueError("its command is empty, so anything would pass")
         for path in filter(None, (self.answer_file, self.junit)):
             checked_path(path)
         check_pattern(self.expect or "")
@@ -126,7 +128,7 @@ def passed_in(root: Path, junit: str) -> set[str]:
         return set()
     try:
         cases = [case for suite in JUnitXml.fromfile(str(report)) for case in suite]
-    except (JUnitXmlError, SyntaxError, ValueError):
+    except (JUnitXmlError, SyntaxError, ValueError, LookupError, RecursionError):
         return set()
     results = [(f"{case.classname}::{case.name}", bool(case.result)) for case in cases]
     return {test for test, _ in results} - {test for test, has_problem in results if has_problem}

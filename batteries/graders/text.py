@@ -105,7 +105,7 @@ class Number:
 def check_pattern(pattern: str) -> None:
     try:
         re.compile(pattern)
-    except (re.error, OverflowError) as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"{shortened(pattern, _QUOTED)!r} is not a regular expression: {error}") from None
 
 

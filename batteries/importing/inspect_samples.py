@@ -47,7 +47,7 @@ def _task(sample: Mapping[str, Any], number: int, *, names: Mapping[str, str], o
 def _lookup(values: Any, name: str) -> Any:
     """A field, or with a dot a field of a field. None stands for every kind of blank."""
     if isinstance(values, str):  # A CSV file holds `metadata` as JSON.
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(ValueError, RecursionError):
             values = json.loads(values)
     if not isinstance(values, Mapping):
         return None

@@ -18,7 +18,9 @@ from hmas.batteries.writing import drafting, write_toml
 from hmas.harness.documents import DocumentError
 from hmas.harness.errors import InputError
 from hmas.harness.tables import read_rows
-from hmas.harness.text import listing
+from hmas.harness.tables.model import quoted
+from hmas.harness.tables.reading import LARGEST_TABLE
+from hmas.harness.text import MEGABYTE, listing
 
 READERS: dict[str, Callable[[Path, Options], Iterator[Entry]]] = {
     "humaneval": humaneval.read,
@@ -47,9 +49,12 @@ def import_source(source: Path, destination: Path | None, *, format: str | None,
         if result.battery.suffix != ".jsonl":
             write_toml(table / MANIFEST, {"description": f"Imported from {source.name}"})
             table /= "tasks.jsonl"
-        with table.open("w", encoding="utf-8", errors="backslashreplace") as file:
+        with table.open("wb") as file:
             for task in _translated(READERS[format](source, options), result):
-                file.write(f"{json.dumps(task, ensure_ascii=False)}\n")
+                file.write(f"{json.dumps(task, ensure_ascii=False)}\n".encode(errors="backslashreplace"))
+                if file.tell() > LARGEST_TABLE:
+                    limit = f"{LARGEST_TABLE // MEGABYTE} MB"
+                    raise InputError(f"{source}: its tasks are over a battery's limit of {limit}. Split it.")
         if not result.tasks:
             causes = "".join(f"\n  {listing(places, most=1)}: {reason}" for reason, places in result.skipped.items())
             raise InputError(f"{source} has no task that can be imported, so nothing was written.{causes[:2000]}")
@@ -98,7 +103,7 @@ def _format_of(source: Path, options: Options) -> str:
     if has_assertions(first) or first.keys() & {"vars", "assert", "prompts"}:
         return "promptfoo"
     raise InputError(
-        f"{source}: the format is not known. Its fields are {listing(first, most=12)}. "
+        f"{source}: the format is not known. Its fields are {quoted(first)}. "
         "Say which to read, such as --field input=question --field target=answer, or give --from."
     )
 

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from pathlib import Path
 
+from hmas.crucible.results.model import LARGEST_LOG
 from hmas.crucible.results.table import COLUMNS
 from hmas.harness.errors import InputError
 from hmas.harness.patterns import lazy
 from hmas.harness.tables.json_stream import JsonStream
 from hmas.harness.tables.model import key_for
 from hmas.harness.tables.source import open_text
-from hmas.harness.text import MEGABYTE
-
-LARGEST_LOG = 8192 * MEGABYTE
 
 LM_EVAL_SAMPLES = lazy(r"samples_(?P<task>.+)_(?P<stamp>\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl(?:\.gz)?")
 

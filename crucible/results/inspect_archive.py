@@ -10,7 +10,9 @@ from typing import Any
 
 import zstandard
 
+from hmas.crucible.results.model import LARGEST_LOG
 from hmas.harness.errors import InputError
+from hmas.harness.sizes import size_text
 from hmas.harness.tables.json_stream import LARGEST_VALUE
 from hmas.harness.text import MEGABYTE
 
@@ -31,6 +33,8 @@ def archive_records(path: Path) -> Iterator[tuple[str, Any]]:
     with _opened(path) as archive:
         members = {member.filename: member for member in archive.infolist()}
         samples = [name for name in members if name.startswith("samples/") and name.endswith(".json")]
+        if sum(members[name].file_size for name in samples) > LARGEST_LOG:
+            raise InputError(f"{path}: unpacked, the log is over the limit of {size_text(LARGEST_LOG)}.")
         for name in (next(name for name in HEADERS if name in members), *samples):
             place = f"{path}, {name}"
             if members[name].file_size > LARGEST_VALUE:
@@ -49,6 +53,9 @@ def _opened(path: Path) -> zipfile.ZipFile:
 
 
 def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    # zipfile unpacks the others whole, whatever size they are said to have.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, _ZSTANDARD):
+        raise zipfile.BadZipFile("it is packed in a way that Inspect does not use")
     if member.compress_type != _ZSTANDARD:
         with archive.open(member) as file:
             return file.read(member.file_size)

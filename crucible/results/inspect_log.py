@@ -10,7 +10,7 @@ from hmas.crucible.results.formats import open_log
 from hmas.crucible.results.inspect_archive import archive_records
 from hmas.crucible.results.inspect_records import Evaluation, Header, Sample, Score
 from hmas.crucible.results.model import Log, Result, as_text, digest, outcome_of
-from hmas.crucible.results.records import checked, chosen_metric, share
+from hmas.crucible.results.records import amount, checked, chosen_metric, share
 from hmas.harness.text import listing, plural, shortened
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -103,8 +103,8 @@ def _attempt(sample: Sample, model: str, cluster_key: str) -> _Attempt:
         outcome=outcome,
         reason=reason,
         cluster=as_text((sample.metadata or {}).get(cluster_key)) or None,
-        cost=usage.total_cost if (usage := sample.model_usage.get(model)) else None,
-        seconds=sample.total_time if sample.working_time is None else sample.working_time,
+        cost=amount(usage.total_cost) if (usage := sample.model_usage.get(model)) else None,
+        seconds=amount(sample.total_time if sample.working_time is None else sample.working_time),
         input=as_text("\n".join([_question(sample), *(sample.choices or ())])),
         answer=as_text(choice and choice.message.text),
     )

@@ -8,9 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hmas.harness.errors import InputError
-from hmas.harness.text import listing
+from hmas.harness.text import MEGABYTE, listing
 
+LARGEST_LOG = 8192 * MEGABYTE
 LONGEST_TEXT = 2000
+LARGEST_AMOUNT = 1e15
+"""Of a cost or a time, which must still be a number when it is added up."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 
 from hmas.crucible.results.formats import open_log
 from hmas.crucible.results.model import Log, Result, as_text, digest, outcome_of
-from hmas.crucible.results.records import checked, chosen_metric, share
+from hmas.crucible.results.records import amount, checked, chosen_metric, share
 from hmas.harness.tables.json_stream import JsonStream
 from hmas.harness.text import plural, shortened
 
@@ -159,8 +159,9 @@ def _attempt(row: _Row) -> _Attempt:
         outcome=outcome,
         reason="" if row.success else shortened(row.error or "", 300),
         cluster=as_text((test.metadata or {}).get("cluster")) or None,
-        cost=row.cost or None if is_measured else None,  # Zero is what it writes for a model with no known price.
-        seconds=None if row.latency_ms is None or response.cached else row.latency_ms / 1000,
+        # Zero is what it writes for a model with no known price.
+        cost=amount(row.cost or None) if is_measured else None,
+        seconds=None if row.latency_ms is None or response.cached else amount(row.latency_ms / 1000),
         input=as_text(row.prompt.raw if row.response else test.vars),
         answer=as_text(response.output),
     )

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from hmas.crucible.results.model import as_text
+from hmas.crucible.results.model import LARGEST_AMOUNT, as_text
 from hmas.harness.errors import InputError
 from hmas.harness.text import listing, shortened
 
@@ -37,6 +37,11 @@ def chosen_metric(path: Path, metrics: Collection[str], wanted: str | None) -> s
         raise InputError(f"{path}: it has several scores: {choices}. Choose one with --metric.")
     mend = f"Give --metric one of {choices}." if metrics else "Leave out --metric."
     raise InputError(f"{path}: it has no score called {wanted!r}. {mend}")
+
+
+def amount(value: float | None) -> float | None:
+    """A cost or a time. One that cannot be, such as NaN, is not known."""
+    return value if value is not None and 0 <= value <= LARGEST_AMOUNT else None
 
 
 def share(value: object, *, place: str, metric: str) -> float | None:

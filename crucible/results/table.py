@@ -7,13 +7,14 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from hmas.crucible.results.model import Log, Result, as_text, digest, outcome_of
+from hmas.crucible.results.model import LARGEST_AMOUNT, Log, Result, as_text, digest, outcome_of
 from hmas.harness.errors import InputError
 from hmas.harness.patterns import lazy
 from hmas.harness.tables import Row, read_rows
 from hmas.harness.text import shortened
 
 COLUMNS = ("task", "model", "passed")
+MOST_ROWS = 5_000_000
 
 _WORDS = {
     **dict.fromkeys(("1", "true", "pass", "passed", "yes", "y"), 1.0),
@@ -23,6 +24,8 @@ _ABSENT = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
 _FAULTS = {"error", "missing"}
 _OWN_FAILURES = {"timeout": "timed_out", "timed_out": "timed_out", "timed out": "timed_out", "truncated": "truncated"}
 _NUMBER = lazy(r"\+?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[-+]?[0-9]+)?")
+_GROUPED = lazy(r"[0-9]{1,3}([,. \u00a0\u202f])[0-9]{3}(?:\1[0-9]{3})*(?!\1)[.,][0-9]+")
+"""With a decimal mark too, so that the other mark can only part thousands."""
 _MAYBE_THOUSANDS = lazy(r"[1-9][0-9]{0,2},[0-9]{3}")
 
 
@@ -31,6 +34,8 @@ def read_table(path: Path) -> Log:
     for row in read_rows(path, what="table of results", required=COLUMNS):
         if not results:
             _check_columns(row)
+        if len(results) >= MOST_ROWS:
+            raise InputError(f"{path}: the table of results is over the limit of {MOST_ROWS:,} rows.")
         result = _result(row)
         results.append(result)
         if result.input.strip():
@@ -123,8 +128,10 @@ def _amount(row: Row, column: str) -> float | None:
     if word in _ABSENT:
         return None
     word = re.sub(r"^\$\s*|\s*\$$" if column == "cost" else r"\s*s$", "", word)
+    if grouped := _GROUPED.fullmatch(word):
+        word = word.replace(grouped[1], "")
     amount = None if _MAYBE_THOUSANDS.fullmatch(word) else _number(word)
-    if amount is None:
+    if amount is None or amount > LARGEST_AMOUNT:
         raise _refusal(row, column, "Give a number of 0 or more, such as 1234.5, or leave it blank.")
     return amount
 

@@ -74,8 +74,9 @@ def _settings_of(text: str, file: Path) -> tuple[Settings, str]:
         values = yaml.load(found[1], Loader=yaml.BaseLoader) or {}
     except (yaml.YAMLError, RecursionError) as error:
         raise DocumentError(f"{file}: its front matter is not YAML: {getattr(error, 'problem', error)}.") from None
-    if not isinstance(values, dict):
-        raise DocumentError(f"{file}: its front matter must be keys with values, such as `timeout: 5m`.")
+    # No setting is a list or a table, and by aliases one could be too large to quote in a message.
+    if not (isinstance(values, dict) and all(isinstance(value, str) for value in values.values())):
+        raise DocumentError(f"{file}: its front matter must be keys with one value each, such as `timeout: 5m`.")
     return validated(Settings, values, origin=str(file)), "\n" * found[0].count("\n") + text[found.end() :]
 
 

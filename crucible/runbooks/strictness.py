@@ -18,6 +18,7 @@ def strict(check: str) -> str:
         commands += f"{line}\n"
         if _EXEMPT.match(line) and not _GOES_ON.search(line.rstrip()) and _has_no_open_quote(commands):
             lines.append("[ $? = 0 ] || exit 1")
+            commands = ""
     return "\n".join(lines)
 
 

@@ -167,6 +167,17 @@ def test_a_configuration_is_filled_in_as_promptfoo_does(imported):
     assert check_task(tasks[0]) is None
 
 
+def test_no_battery_is_written_that_is_too_large_to_read(imported, monkeypatch):
+    monkeypatch.setattr("hmas.batteries.importing.sources.LARGEST_TABLE", 100)
+    with pytest.raises(InputError, match="over a battery's limit"):
+        imported(config(SOUND, SOUND))
+
+
+def test_a_sheet_of_tests_may_have_titles(imported):
+    (task,), _ = imported({"tests.csv": "Greetings,\n,\nName,__expected\nAda,hello"}, "--prompt", "Greet {{Name}}")
+    assert (task.input, task.targets) == ("Greet Ada", ("hello",))
+
+
 def test_a_sheet_of_tests_needs_a_prompt(imported):
     sheet = 'Name,__expected1,__expected2\nAda,Note: hello,\nBo,"contains-all: a,b",not-icontains:C\nCy,similar(0.8):x,'
     with pytest.raises(InputError, match="--prompt"):
@@ -195,6 +206,8 @@ def test_a_sheet_of_tests_needs_a_prompt(imported):
         ({"vars": {"a": "file://cat.png"}, **SOUND}, "not a local file of text"),
         ({"vars": {"a": "file://../private.txt"}, **SOUND}, "outside"),
         ({"vars": {"a": "file://link*"}, **SOUND}, "outside"),
+        ({"vars": {"a": "file://\ud800"}, **SOUND}, "outside"),
+        ({"assert": [{"type": "contains-all", "value": "a\rb"}]}, "cannot be read with certainty"),
         ({"vars": {"a": "b"}}, "no assertion"),
         ("file://absent.csv", "no file"),
     ],
@@ -211,6 +224,9 @@ def test_what_would_change_its_meaning_is_skipped_and_named(imported, tmp_path, 
     [
         ({"a.yaml": "prompts: [a\ntests: b"}, "not valid YAML or JSON at line 2"),
         ({"a.yaml": "prompts: &a [*a]"}, "holds itself"),
+        ({"a.yaml": "prompts: !!bool maybe"}, "not valid YAML"),
+        ({"a.yaml": f"a: &a {'x' * 10_000}\nb: &b [{'*a,' * 100}]\nprompts: [{'*b,' * 100}]"}, "over the limit"),
+        ({"a.csv": "Quiz\n\nquestion,answer\na,b"}, "fields are 'question', 'answer'"),
         ({"a.yaml": "name: ci"}, "not a promptfoo configuration"),
         ({"a.csv": "question,answer\na,b"}, "--field input="),
         ({"a.jsonl": '{"input": "a", "target": "b"}\n{"input": '}, "line 2"),

@@ -150,3 +150,16 @@ def test_a_folder_may_hold_other_files(read):
 def test_what_holds_no_results_is_refused(read, files, path, message):
     with pytest.raises(InputError, match=message):
         read(files, path)
+
+
+@pytest.mark.parametrize("written", ["1,200.5", "1.200,5", "1 200,5", "1200,5"])
+def test_thousands_may_be_marked_beside_a_decimal_mark(read, written):
+    assert read({"a.csv": f"task;model;passed;seconds\nt;m;1;{written}\n"}).results[0].seconds == 1200.5
+
+
+def test_what_could_not_be_held_or_added_up_is_refused(read, monkeypatch):
+    with pytest.raises(InputError, match="`cost` is '1e308'"):
+        read({"a.csv": "task,model,passed,cost\nt,m,1,1e308\n"})
+    monkeypatch.setattr("hmas.crucible.results.table.MOST_ROWS", 2)
+    with pytest.raises(InputError, match="over the limit of 2 rows"):
+        read({"a.csv": HEADER + "t,m,1\n" * 3})

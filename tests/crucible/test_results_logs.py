@@ -275,3 +275,20 @@ def test_lm_eval_runs_that_cannot_be_compared(lm_eval):
     samples.unlink()
     with pytest.raises(InputError, match="--log_samples"):
         read(summary)
+
+
+@pytest.mark.parametrize("odd", [float("nan"), 1e308, -1])
+def test_a_cost_or_a_time_that_cannot_be_is_not_known(save, odd):
+    row = json.loads((LOGS / "promptfoo/sums.jsonl").read_text().splitlines()[0])
+    (result,) = read(save("odd.jsonl", row | {"cost": odd, "latencyMs": odd})).results
+    assert (result.cost, result.seconds) == (None, None)
+
+
+def test_an_archive_cannot_unpack_to_more_than_the_limit(tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "a.eval", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("header.json", "{}")
+    with pytest.raises(InputError, match="packed in a way"):
+        read(tmp_path / "a.eval")
+    monkeypatch.setattr("hmas.crucible.results.inspect_archive.LARGEST_LOG", 100)
+    with pytest.raises(InputError, match="over the limit"):
+        read("inspect/small.eval")

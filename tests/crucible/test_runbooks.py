@@ -61,6 +61,7 @@ def test_code_and_comments_hold_no_steps_and_no_labels(project):
         ("## 1. A\nCheck:\n```sh\n```\n", "line 2: the block of `Check` is empty"),
         ("## 1. A\nCheck: `true` and then `false`\n", "line 2: `Check:` takes one span"),
         ("---\ntimout: 1m\n---\n## 1. A\nCheck: `true`\n", "timout"),
+        ("---\ntimeout: [&a [1m], *a]\n---\n## 1. A\nCheck: `true`\n", "one value each"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(project, text, error):

@@ -3,6 +3,8 @@
 from pathlib import Path
 from types import SimpleNamespace
 
+from hmas.batteries.importing.model import Options
+from hmas.batteries.importing.sources import import_source
 from hmas.batteries.reading import read_battery
 from hmas.crucible.results.reading import read_results
 from hmas.crucible.runbooks.reading import read_runbook
@@ -50,6 +52,11 @@ def _shell(file):
         changes_by(command)
 
 
+def _imported(file):
+    (battery := file.with_name("imported.jsonl")).unlink(missing_ok=True)
+    import_source(file, battery, format=None, options=Options())
+
+
 def _news(file):
     project, options = Project.scratch(file.parent), IngestOptions(model=False)
     origin = Origin(name=str(file), path=None, options=options, settings=project.settings, root=file.parent)
@@ -76,6 +83,7 @@ READERS = {
     "findings.sarif": lambda file: read_findings(file, files=["a.py"]),
     "task.toml": read_battery,
     "tasks.jsonl": read_battery,
+    "promptfoo.yaml": _imported,
     "results.csv": lambda file: read_results([file]),
     "runbook.md": read_runbook,
     "prices.csv": read_series,

@@ -16,6 +16,7 @@ _KNOWN = re.compile(r"(?:not-)?(?:equals|i?contains(?:-all|-any)?|regex|starts-w
 _HARMLESS_KEYS = {"type", "value", "metric", "provider", "description"}
 # promptfoo refuses JSON in a code fence, which `json-schema` by itself accepts.
 _FENCE = r'(?m)^[^"\n]*(?:```|~~~)'
+_LONGEST_LIST = 100_000
 _DRAFT = "http://json-schema.org/draft-07/schema#"
 
 
@@ -113,8 +114,8 @@ def _patterns(kind: str, value: Any) -> tuple[list[str], str]:
 
 
 def _comma_separated(text: str) -> list[str]:
-    cells = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True))
-    if re.search(r'\\"|\n', text) or not any(map(str.strip, cells)):
+    cells = next(csv.reader([re.sub(r"[\r\n]", " ", text[:_LONGEST_LIST])], skipinitialspace=True))
+    if re.search(r'\\"|[\r\n]', text) or len(text) > _LONGEST_LIST or not any(map(str.strip, cells)):
         raise Untranslatable("its list of values cannot be read with certainty")
     return [cell.strip() for cell in cells if cell.strip()]
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ STRUCTURED = (".yaml", ".yml", ".json")
 
 _LARGEST_FILE = 32 * MEGABYTE
 _MOST_VALUES = 2_000_000
+_MOST_TEXT = 2 * _LARGEST_FILE
 _CODE = re.compile(r"\.(?:[cm]?[jt]s|py|rb|sh)(?::[\w.]+)?$|^(?:package|exec):")
 _NOT_TEXT = re.compile(r"\.(?:pdf|xlsx?|png|jpe?g|gif|webp|bmp|svg|mp[34]|wav|ogg|webm|mov)(?:#.*)?$", re.I)
 _SCALARS = {
@@ -31,6 +31,15 @@ _SCALARS = {
 
 class _Yaml12(yaml.SafeLoader):
     """promptfoo reads YAML 1.2, where `no` and `12:30` are text. PyYAML by itself makes them false and 750."""
+
+    _pairs = 0
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """A `<<` copies what it merges, so a few lines of them could fill the memory."""
+        super().flatten_mapping(node)
+        self._pairs += len(node.value)
+        if self._pairs > _MOST_VALUES:
+            raise _too_large()
 
 
 _Yaml12.yaml_implicit_resolvers = {
@@ -67,7 +76,7 @@ class Folder:
         return [read_document(file) for file in self.find(link)]
 
     def _require_inside(self, file: Path, name: str) -> None:
-        if "\0" in name or not file.resolve().is_relative_to(self.root.resolve()):
+        if re.search(r"[\0\ud800-\udfff]", name) or not file.resolve().is_relative_to(self.root.resolve()):
             raise Untranslatable(f"{name} is outside the configuration's folder")
 
 
@@ -93,18 +102,39 @@ def parse(text: str) -> Any:
             document = json.loads(text)
         except ValueError:
             document = yaml.load(text, _Yaml12)
-        return _written_out(document, document, iter(range(_MOST_VALUES)))
+        return _written_out(document, document, _Allowance())
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f" at line {mark.line + 1}" if mark else ""
         raise Untranslatable(f"not valid YAML or JSON{place}: {getattr(error, 'problem', error)}") from None
+    except (AttributeError, LookupError, TypeError):  # As PyYAML takes `!!bool maybe` and its like.
+        raise Untranslatable("not valid YAML: a value does not fit its `!!` tag") from None
     except RecursionError:
         raise Untranslatable("it holds itself, or is nested too deeply") from None
 
 
-def _written_out(value: Any, document: Any, allowance: Iterator[int]) -> Any:
-    if next(allowance, None) is None:
-        raise Untranslatable(f"it has more than {_MOST_VALUES:,} values")
+@dataclass
+class _Allowance:
+    values: int = _MOST_VALUES
+    text: int = _MOST_TEXT
+
+    def spend(self, value: object) -> None:
+        self.values -= 1
+        if isinstance(value, (str, bytes)):
+            self.text -= len(value)
+        elif isinstance(value, dict):
+            self.text -= sum(len(str(key)) for key in value)
+        if self.values < 0 or self.text < 0:
+            raise _too_large()
+
+
+def _too_large() -> Untranslatable:
+    limit = f"{_MOST_VALUES:,} values or {_MOST_TEXT // MEGABYTE} MB"
+    return Untranslatable(f"with its aliases written out, it is over the limit of {limit}")
+
+
+def _written_out(value: Any, document: Any, allowance: _Allowance) -> Any:
+    allowance.spend(value)
     if isinstance(value, list):
         return [_written_out(item, document, allowance) for item in value]
     if isinstance(value, float) and value.is_integer():

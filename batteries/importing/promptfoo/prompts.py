@@ -32,13 +32,13 @@ def filled(template: str, variables: Mapping[str, Any]) -> TaskKeys:
     """A task's `input` and `system`."""
     try:
         text = json.dumps(_each_filled(json.loads(template), variables), indent=2, ensure_ascii=False)
-    except ValueError:
+    except (ValueError, RecursionError):
         text = render(template, variables)
     if text.lstrip().startswith("- role:"):
         return from_messages(parse(text))
     if not re.match(r'\s*\[\s*\{.*"role"', text, re.S):
         return {"input": text}
-    with contextlib.suppress(ValueError):
+    with contextlib.suppress(ValueError, RecursionError):
         return from_messages(json.loads(text))
     raise Untranslatable("its chat messages are not valid JSON")
 
@@ -50,7 +50,7 @@ def _templates_in(file: Path) -> Iterator[str]:
     elif file.suffix == ".jsonl":
         yield from filter(str.strip, text.split("\n"))
     elif file.suffix in STRUCTURED:
-        with contextlib.suppress(Untranslatable, ValueError):  # It may be a document only once it is filled in.
+        with contextlib.suppress(Untranslatable, ValueError, RecursionError):  # It may be one only once filled in.
             text = as_json(json.loads(text) if file.suffix == ".json" else parse(text))
         if f'"{LINK}' in text:
             raise Untranslatable(f"{file.name} links to other files")
