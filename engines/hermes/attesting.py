@@ -1,5 +1,6 @@
 """Expected value as an attested computation: the desk works it out, and works it out again to check the receipt."""
 
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import numpy as np
 
 from hmas.engines.desk.analysis.smile import smile_of
 from hmas.engines.desk.analysis.surface import Surface
+from hmas.engines.desk.artifacts.chains import Smile
 from hmas.engines.desk.artifacts.plans import Plan
 from hmas.engines.desk.artifacts.shelf import document
 from hmas.engines.desk.structures.payoff import Payoff
@@ -30,7 +32,6 @@ _OTHER_NAMES = {
     "chance_of_profit": "probability_of_profit",
 }
 _SPANS = (21, 63, 252)
-_DAYS_A_YEAR = 252
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +45,7 @@ class Parameters:
     lots: int
     fee: float
     closes: tuple[float, ...] = ()
+    closes_a_year: int = 252
     stated_volatility: float | None = None
     """With neither this nor closes, it is the one implied at the money."""
 
@@ -106,19 +108,12 @@ class Receipt:
 def compute(surface: Surface, parameters: Parameters) -> Receipt:
     """Raises Unbuildable if the chain lacks what the playbook needs."""
     playbook, lots = parameters.playbook, parameters.lots
-    if not (live := [each for each in surface.chain.expiries if each.days > 0]):
-        raise Unbuildable("Every expiry of the chain is over.")
-    expiry = min(live, key=lambda each: abs(each.days - playbook.days)).expiry
-    legs = legs_of(surface, playbook.structure, expiry, width=playbook.width)
-    plan, payoff, smile = (
-        plan_of(surface, playbook.structure, legs, stock_spread=0),
-        Payoff(legs),
-        smile_of(surface, expiry),
-    )
+    plan, smile = _one_lot(surface, playbook)
+    payoff = Payoff(plan.legs)
     if plan.friction.cost is None or smile is None:
         raise Unbuildable(f"Its friction is not known: {plan.friction.reason}.")
     distribution = _distribution(parameters, payoff.first.forward, smile.at_the_money)
-    friction = plan.friction.cost + parameters.fee * sum(abs(leg.quantity) for leg in legs)
+    friction = plan.friction.cost + parameters.fee * sum(abs(leg.quantity) for leg in plan.legs)
     profits, weights = payoff.outcomes(distribution.volatility)
     profits = plan.multiplier * profits - friction
     mean = float(np.average(profits, weights=weights))
@@ -140,18 +135,29 @@ def compute(surface: Surface, parameters: Parameters) -> Receipt:
     )
 
 
+@functools.lru_cache(maxsize=64)
+def _one_lot(surface: Surface, playbook: Playbook) -> tuple[Plan, Smile | None]:
+    """It is most of the work, and is the same for any size and any volatility."""
+    if not (live := [each for each in surface.chain.expiries if each.days > 0]):
+        raise Unbuildable("Every expiry of the chain is over.")
+    expiry = min(live, key=lambda each: abs(each.days - playbook.days)).expiry
+    legs = legs_of(surface, playbook.structure, expiry, width=playbook.width)
+    return plan_of(surface, playbook.structure, legs, stock_spread=0), smile_of(surface, expiry)
+
+
 def _distribution(parameters: Parameters, forward: float, implied: float) -> Distribution:
     if parameters.stated_volatility:
         return Distribution(forward=forward, volatility=parameters.stated_volatility, source="stated")
     if parameters.closes:
-        return Distribution(forward=forward, volatility=_realised(parameters.closes), source="realised")
+        volatility = _realised(parameters.closes, parameters.closes_a_year)
+        return Distribution(forward=forward, volatility=volatility, source="realised")
     return Distribution(forward=forward, volatility=implied, source="implied")
 
 
-def _realised(closes: Sequence[float]) -> float:
+def _realised(closes: Sequence[float], closes_a_year: int) -> float:
     """From the mean variance of the last month, quarter and year."""
     returns = np.diff(np.log(closes))
-    return math.sqrt(_DAYS_A_YEAR * np.mean([np.mean(returns[-span:] ** 2) for span in _SPANS]))
+    return math.sqrt(closes_a_year * np.mean([np.mean(returns[-span:] ** 2) for span in _SPANS]))
 
 
 def reproduce(hermes: Hermes, receipt: Receipt) -> GateResult:

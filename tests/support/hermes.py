@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import tomlkit
 
+from hmas.engines.desk.analysis.surface import Surface
 from hmas.engines.desk.operations.research import chain
 from hmas.engines.desk.requests import ChainRequest
 from hmas.engines.desk.workplace import Desk
@@ -37,6 +38,16 @@ def _config(text):
     return Config(parse_config({"hmas.toml": text}))
 
 
+_SURFACES, _surface_of = {}, Surface.of
+
+
+def _surface(chain):
+    """Most tests load the same quotes, and what one has worked out on them the next need not."""
+    if chain.chain not in _SURFACES:
+        _SURFACES[chain.chain] = _surface_of(chain)
+    return _SURFACES[chain.chain]
+
+
 class Floor:
     def __init__(self, folder, **sections):
         folder.mkdir(exist_ok=True)
@@ -53,7 +64,11 @@ class Floor:
 
     @contextlib.contextmanager
     def working(self):
-        with mock.patch.object(Hermes, "signers", self.signers), Hermes.at_work(self.project) as hermes:
+        with (
+            mock.patch.object(Hermes, "signers", self.signers),
+            mock.patch.object(Surface, "of", _surface),
+            Hermes.at_work(self.project) as hermes,
+        ):
             yield hermes
 
     def history(self, **how):

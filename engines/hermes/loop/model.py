@@ -49,6 +49,7 @@ class Regime(Step):
     indicators: tuple[Indicator, ...] = ()
     closes: tuple[float, ...] = ()
     """The underlying's, if the prices are its own."""
+    closes_a_year: int = 252
 
 
 @dataclass(frozen=True, kw_only=True)

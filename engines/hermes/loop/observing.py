@@ -83,6 +83,7 @@ def regime(run: Run) -> Regime:
         regime=state.regime,
         indicators=tuple(state.indicators),
         closes=tuple(prices[-HISTORY:].tolist()) if is_own else (),
+        closes_a_year=closes.days_a_year,
     )
 
 

@@ -104,7 +104,8 @@ def _exposure(run: Run) -> Exposure:
 def _attested(run: Run, playbook: Playbook, exposure: Exposure) -> Candidate:
     hermes, brief, wanted = run.hermes, run.brief, run.brief.volatility or run.hermes.plan.volatility
     stated = wanted if isinstance(wanted, float) else None
-    closes = () if stated or wanted == "implied" else run.output("regime", Regime).closes
+    history = run.output("regime", Regime)
+    closes = () if stated or wanted == "implied" else history.closes
     receipt = None
     if (surface := hermes.surface(brief.underlying, brief.chain)) is None:
         result = GateResult.undecided("the run's quotes are no longer on the desk")
@@ -120,6 +121,7 @@ def _attested(run: Run, playbook: Playbook, exposure: Exposure) -> Candidate:
             lots=1,
             fee=hermes.plan.fee,
             closes=closes,
+            closes_a_year=history.closes_a_year,
             stated_volatility=stated,
         )
         try:

@@ -3,6 +3,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from hmas.engines.hermes.adjusting import propose_close
@@ -225,6 +226,12 @@ def test_the_distribution_is_the_owners_to_state(floor):
     floor.history(last=4000)
     assert "--volatility states yours" in floor.run().stages["attest"].notes[-1]
     assert floor.filed(floor.run(volatility=0.2).proposal).proposal.receipt.distribution.volatility == 0.2
+
+
+def test_a_market_that_never_closes_has_more_days_of_volatility(floor):
+    closes().assign(date=pd.date_range(end="2024-02-14", periods=400)).to_csv(floor.folder / "prices.csv", index=False)
+    receipt = floor.run().stages["attest"].candidates[0].receipt
+    assert receipt.distribution.volatility == pytest.approx(0.01 * 365**0.5)
 
 
 def test_old_quotes_need_a_replay(floor):
