@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hmas.engines.factors.computing.values import values_of
+from hmas.engines.factors.computing.values import on_columns, values_of
 from hmas.engines.factors.data.dataset import Dataset, column_key
 from hmas.engines.factors.graph import FIELD, Node
-from hmas.engines.factors.vocabulary.model import Family, Field, Operator, Vocabulary
+from hmas.engines.factors.vocabulary.model import PERIOD_LAG, Family, Field, Operator, Vocabulary
 from hmas.engines.factors.vocabulary.units import PURE
 from hmas.harness.errors import InputError
 from hmas.harness.text import listing
@@ -85,15 +85,11 @@ def exported_values(factor: Mapping[str, Any], prices: pd.DataFrame, data: Mappi
 
 def _definition(campaign: "Campaign", graph: Node) -> dict[str, Any]:
     vocabulary = campaign.vocabulary
-
-    def written_out(node: Node) -> Node:
-        formula = vocabulary.fields[node.name].formula if node.operator == FIELD else None
-        return formula.rewritten(written_out) if formula else node
-
-    nodes = (graph := graph.rewritten(written_out)).nodes()
+    has_a_lag = any(node.operator == PERIOD_LAG for node in graph.nodes())
+    nodes = (graph := on_columns(graph, vocabulary)).nodes()
     fields = [vocabulary.fields[node.name] for node in nodes if node.operator == FIELD]
     operators = [vocabulary.operator(name) for name in dict.fromkeys(node.operator for node in nodes if node.inputs)]
-    needs_more = any(each.is_intraday for each in fields) or any(each.is_a("PeriodLag") for each in operators)
+    needs_more = has_a_lag or any(each.is_intraday for each in fields)
     if needs_more or campaign.settings.neutralise or vocabulary.module_paths:
         raise InputError("A strategy cannot work this factor out from daily bars alone. Give --values FILE too.")
     return {

@@ -90,9 +90,7 @@ class Segments(_Section):
         else:
             is_sound = not isinstance(first, date) and not isinstance(second, date) and 0 < first <= second <= 1
         if not is_sound:
-            raise ValueError(
-                "validation must not come after holdout. Give two dates, or two shares such as 0.6 and 0.8"
-            )
+            raise ValueError("give two dates, or two shares such as 0.6 and 0.8, with validation no later than holdout")
 
 
 @dataclass(frozen=True, kw_only=True)

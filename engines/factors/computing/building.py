@@ -6,6 +6,7 @@ import hashlib
 import inspect
 import os
 import platform
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -33,6 +34,8 @@ _WORTH_A_FILE = 15
 """Factors. Each file costs a second for its headers."""
 # A fused multiplication would round a factor differently beside other factors.
 _FLAGS = ("-std=c++17", "-ffp-contract=off", "-w", f"-DHMAS_LANES={LANES}", f"-I{_HERE}")
+_PLAINEST = Node("Add", (Node.of_field("x"), Node.of_constant(1)))
+_SHORTAGE = r"(?i)no space left on device|quota exceeded|out of memory|memory exhausted|killed signal"
 
 
 class CompilerError(HmasError):
@@ -57,11 +60,23 @@ def module_of(graphs: Sequence[Node], vocabulary: Vocabulary) -> Any:
         library.touch()
     else:
         _build(_sources(graphs, vocabulary), library)
+        with contextlib.suppress(OSError):
+            for old in sorted(library.parent.glob("*.so"), key=lambda file: file.stat().st_mtime)[:-_MOST_KEPT]:
+                old.unlink()
     try:
         return KunRunner.Library.load(str(library)).getModule("factors")
     except RuntimeError as error:
         library.unlink(missing_ok=True)
         raise CompilerError(f"{library} could not be loaded, and was removed: {error}. Run this again.") from None
+
+
+def require_a_working_compiler() -> None:
+    """Before a factor is blamed. A build from the cache would only show that it once worked."""
+    with tempfile.TemporaryDirectory(dir=cache_folder("factors")) as folder:
+        try:
+            _build(_sources([_PLAINEST], Vocabulary()), Path(folder, "plainest.so"))
+        except BuildFailed as error:
+            raise CompilerError(f"Even the plainest factor cannot be built here: {error}.") from None
 
 
 def compiler() -> str:
@@ -108,18 +123,17 @@ def _build(sources: list[str], library: Path) -> None:
         objects = in_parallel(compile_one, range(len(sources)), workers=os.cpu_count())
         _run(config.builder.build_link_options(config, objects, str(folder / "linked")), folder)
         (folder / "linked").replace(library)
-    with contextlib.suppress(OSError):
-        for old in sorted(library.parent.glob("*.so"), key=lambda file: file.stat().st_mtime)[:-_MOST_KEPT]:
-            old.unlink()
 
 
 def _run(command: list[str], folder: Path) -> None:
-    if (done := capture(command, cwd=folder)).returncode:
-        lines = done.stderr.decode(errors="replace").splitlines() or [f"status {done.returncode}"]
-        raise BuildFailed(
-            "the compiler failed: "
-            f"{next((line for line in lines if 'error' in line), lines[-1]).rpartition('error: ')[2][:200]}"
-        )
+    if not (done := capture(command, cwd=folder, env={"LC_ALL": "C"})).returncode:
+        return
+    said = done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
+    if (shortage := re.search(_SHORTAGE, said)) or done.returncode < 0:
+        raise CompilerError(f"The compiler could not finish in {folder.parent}: {shortage[0] if shortage else said}.")
+    lines = said.splitlines()
+    line = next((line for line in lines if "error" in line), lines[-1])
+    raise BuildFailed(f"the compiler failed: {line.rpartition('error: ')[2][:200]}")
 
 
 @functools.cache

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 from KunQuant.runner import KunRunner
 
-from hmas.engines.factors.computing.building import LANES, BuildFailed, CompilerError, module_of
+from hmas.engines.factors.computing.building import LANES, BuildFailed, module_of, require_a_working_compiler
 from hmas.engines.factors.computing.lowering import LISTED, buffer_of, has_a_fill
 from hmas.engines.factors.graph import FIELD, Node, nodes_of
 from hmas.engines.factors.vocabulary.model import Vocabulary
-
-_PLAINEST = Node("Add", (Node.of_field("x"), Node.of_constant(1)))
 
 
 def run_graphs(
@@ -27,8 +25,8 @@ def run_graphs(
     try:
         module = module_of(graphs, vocabulary)
     except BuildFailed as error:
-        _require_a_working_compiler()
         if len(graphs) == 1:
+            require_a_working_compiler()
             return [str(error)]
         half = len(graphs) // 2
         return [
@@ -52,13 +50,6 @@ def _in_blocks(values: np.ndarray) -> np.ndarray:
     padded = np.pad(values.astype(float, copy=False), ((0, 0), (0, -columns % LANES)), constant_values=np.nan)
     padded[np.isinf(padded)] = np.nan
     return padded.reshape(rows, -1, LANES).transpose(1, 0, 2).copy()
-
-
-def _require_a_working_compiler() -> None:
-    try:
-        module_of([_PLAINEST], Vocabulary())
-    except BuildFailed as error:
-        raise CompilerError(f"Even the plainest factor cannot be built here: {error}.") from None
 
 
 def _executor() -> Any:

@@ -1,6 +1,7 @@
 """A campaign's data, from its files. Whatever is wrong with it is reported at once."""
 
 import functools
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -143,12 +144,16 @@ def _industries(file: Path, like: pd.DataFrame) -> np.ndarray:
     table = read_table(file, whole=True)
     symbol = find(table, SYMBOL)
     others = [name for name in table.columns if name != symbol]
-    if not symbol or not (
-        group := find(table, ("industry", "sector", "gicssector", "group")) or (others[0] if len(others) == 1 else None)
-    ):
+    group = find(table, ("industry", "sector", "gicssector", "group")) or (others[0] if len(others) == 1 else None)
+    if not (symbol and group):
         raise InputError(f"{file} needs the columns `symbol` and `industry`.")
-    groups = table.drop_duplicates(symbol).set_index(symbol)[[group]].T
-    return np.asarray(pd.factorize(_matched(groups, like, str(file), dates=False).iloc[0])[0])
+    industries = dict[str, str]()
+    for name, written in table[[symbol, group]].dropna().astype(str).itertuples(index=False):
+        # Two spellings would split an industry, and each part would be neutralised by itself.
+        industry = column_key(unicodedata.normalize("NFKC", written))
+        if industries.setdefault(name.upper(), industry) != industry:
+            raise InputError(f"{file}: {name} has more than one industry. Keep one row for each symbol.")
+    return np.asarray(pd.factorize(_matched(pd.DataFrame([industries]), like, str(file), dates=False).iloc[0])[0])
 
 
 def _lacking(campaign: Campaign, dataset: Dataset) -> Iterator[str]:

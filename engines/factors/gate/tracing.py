@@ -85,10 +85,13 @@ class _Powers(ast.NodeTransformer):
 
 def traced(code: str, vocabulary: Vocabulary) -> Node:
     """Raises Refused. Code that could loop runs only in the sandbox."""
-    program = compile(ast.fix_missing_locations(_Powers().visit(parsed(code))), _FILE, "exec", dont_inherit=True)
-    names: dict[str, Any] = {name: _Series(Node.of_field(name), Input(name), vocabulary) for name in vocabulary.fields}
-    names |= {name: _callable(each, vocabulary) for name, each in vocabulary.operators.items()}
-    known = list(names)
+    tree, names = parsed(code), dict[str, Any]()
+    program = compile(ast.fix_missing_locations(_Powers().visit(tree)), _FILE, "exec", dont_inherit=True)
+    for name in {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}:
+        if name in vocabulary.operators:
+            names[name] = _callable(vocabulary.operators[name], vocabulary)
+        elif name in vocabulary.fields:
+            names[name] = _Series(Node.of_field(name), Input(name), vocabulary)
     names["__builtins__"] = {"range": range, "__power": lambda x, y: python.pow(float(x) if _is_number(x) else x, y)}
     try:
         exec(program, names)
@@ -102,7 +105,7 @@ def traced(code: str, vocabulary: Vocabulary) -> Node:
         ) from None
     except Exception as error:
         lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == _FILE]
-        raise Refused(Refusal("build", _in_words(error, known), lines[-1] if lines else None)) from None
+        raise Refused(Refusal("build", _in_words(error, vocabulary.names), lines[-1] if lines else None)) from None
     if not isinstance(alpha := names.get("alpha"), _Series):
         raise Refused(
             Refusal("build", f"`alpha` is {_described(alpha) if 'alpha' in names else 'never assigned'}, not a series")
@@ -160,16 +163,12 @@ def _is_number(value: object) -> bool:
 def _described(value: object) -> str:
     if isinstance(value, _Series):
         return "a series"
-    return (
-        f"the number {value:g}"
-        if _is_number(value)
-        else "a function"
-        if callable(value)
-        else f"a {type(value).__name__}"
-    )
+    if _is_number(value):
+        return f"the number {value:g}"
+    return "a function" if callable(value) else f"a {type(value).__name__}"
 
 
-def _in_words(error: Exception, known: list[str]) -> str:
+def _in_words(error: Exception, known: tuple[str, ...]) -> str:
     if isinstance(error, NameError) and error.name:
         close = difflib.get_close_matches(error.name.lower(), lower := {name.lower(): name for name in known}, n=1)
         return f"{error.name} is no field or operator of the vocabulary" + (

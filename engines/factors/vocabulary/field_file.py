@@ -74,10 +74,10 @@ def with_fields(vocabulary: Vocabulary, names: Iterable[str], problems: Problems
         for origin, entry in entries:
             if not is_a_name(entry.name):
                 problems.add(origin, "its name is none that code could write")
-            elif entry.name in (*fields, *own, *vocabulary.operators, PERIOD_LAG):
-                problems.add(
-                    origin, f"the name clashes with {'another field' if entry.name in fields | own else 'an operator'}"
-                )
+            elif entry.name in fields or entry.name in own:
+                problems.add(origin, "the name clashes with another field")
+            elif entry.name in vocabulary.operators or entry.name == PERIOD_LAG:
+                problems.add(origin, "the name clashes with an operator")
             try:
                 own[entry.name] = _field(entry, family, replace(vocabulary, fields=own))
             except (ValueError, Refused) as error:

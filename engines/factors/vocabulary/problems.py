@@ -8,23 +8,12 @@ from typing import Any, TypeVar
 
 import yaml
 
+from hmas.engines.factors.vocabulary.yaml_file import loaded, unseen_cause
 from hmas.harness.documents import DocumentError, validated
 from hmas.harness.errors import InputError
 from hmas.harness.text import MEGABYTE, read_text
 
 Shape = TypeVar("Shape")
-
-_MOST_ALIASES = 30
-
-
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if (name := str(key.value)) in seen:
-                raise yaml.MarkedYAMLError(problem=f"the key {name} comes twice", problem_mark=key.start_mark)
-            seen.add(name)
-        return super().construct_mapping(node, deep)
 
 
 @dataclass
@@ -43,21 +32,19 @@ class Problems:
             self.texts[name] = read_text(self.folder / Path(name).expanduser(), what="file", limit=MEGABYTE)
         except InputError as error:
             self.found.append(str(error).rstrip("."))
+        except (RuntimeError, ValueError):
+            self.add(repr(name), "it is no path")
         return self.texts.get(name)
 
     def mapping(self, name: str) -> dict[str, Any] | None:
         if (text := self.text(name)) is None:
             return None
         try:
-            if sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, _Loader)) > _MOST_ALIASES:
-                raise ValueError(f"it has over {_MOST_ALIASES} aliases")
-            document = yaml.load(text, _Loader)
+            document = loaded(text)
         except yaml.MarkedYAMLError as error:
-            self.add(
-                f"{name}, line {error.problem_mark.line + 1}" if error.problem_mark else name,
-                f"not valid YAML: {error.problem}",
-            )
-        except (yaml.YAMLError, ValueError, RecursionError) as error:
+            origin = f"{name}, line {error.problem_mark.line + 1}" if error.problem_mark else name
+            self.add(origin, f"not valid YAML: {error.problem}. {unseen_cause(text)}".rstrip())
+        except (yaml.YAMLError, ValueError) as error:
             self.add(name, f"not valid YAML: {' '.join(str(error).split())}")
         else:
             if isinstance(document, dict):

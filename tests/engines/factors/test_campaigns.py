@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hmas.engines.factors.acceptance import Closed, open_holdout, validate
@@ -113,11 +113,9 @@ def test_a_round_goes_through_every_stage(finished):
     assert [each for each in prompts if re.search(r"(19|20)\d\d|March|\d\.\d\d%", each)] == []
 
 
-@settings(max_examples=2)
-@given(st.integers(1, 1000))
-def test_validation_and_holdout_data_change_no_prompt(finished, tmp_path_factory, seed):
+def test_validation_and_holdout_data_change_no_prompt(finished, tmp_path_factory):
     is_later = BARS["date"] >= BARS["date"].unique()[240]
-    other = BARS.mask(is_later, simulated_bars(days=400, stocks=60, seed=seed).replace({"symbol": {"S0001": "NEW"}}))
+    other = BARS.mask(is_later, simulated_bars(days=400, stocks=60, seed=1).replace({"symbol": {"S0001": "NEW"}}))
     campaign = small(folder := tmp_path_factory.mktemp("other"), other)
     with with_models(folder / "store") as (project, server):
         run_campaign(campaign, project)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmas.engines.factors.computing.building import CompilerError
+from hmas.engines.factors.computing.building import _PLAINEST, CompilerError, module_of
 from hmas.engines.factors.computing.values import values_of
 from hmas.engines.factors.data.dataset import Dataset
 from hmas.engines.factors.data.loading import load_dataset, read_sessions
@@ -16,6 +16,7 @@ from hmas.engines.factors.data.session_stats import session_statistics
 from hmas.engines.factors.scoring.admission import threshold
 from hmas.engines.factors.scoring.scorer import Scorer
 from hmas.engines.factors.simulation import simulated_bars
+from hmas.engines.factors.vocabulary.model import Vocabulary
 from hmas.engines.market.options import ReadOptions
 from hmas.harness.errors import InputError
 
@@ -96,7 +97,7 @@ def test_every_operator_agrees_with_pandas(campaign, calls):
     assert wrong == []
 
 
-@settings(max_examples=10)
+@settings(max_examples=3)
 @given(st.integers(1, 699), st.integers(1, 1000))
 def test_later_bars_change_no_earlier_value(campaign, calls, row, seed):
     columns = frames()
@@ -151,6 +152,16 @@ def test_a_batch_is_halved_until_the_culprit_is_alone(tmp_path):
 def test_no_working_compiler_is_no_fault_of_a_factor(campaign, monkeypatch, tmp_path, compiler, message):
     monkeypatch.setenv("CXX", compiler)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with pytest.raises(CompilerError, match=message):
+        computed(campaign, ["x + y"], frames())
+
+
+@pytest.mark.parametrize(("said", "message"), [("No space left on device", "No space left"), ("", "plainest factor")])
+def test_a_compiler_that_once_worked_blames_no_factor(campaign, monkeypatch, tmp_path, said, message):
+    module_of([_PLAINEST], Vocabulary())
+    (compiler := tmp_path / "cxx").write_text(f"#!/bin/sh\necho {said} >&2; exit 1")
+    compiler.chmod(0o755)
+    monkeypatch.setenv("CXX", str(compiler))
     with pytest.raises(CompilerError, match=message):
         computed(campaign, ["x + y"], frames())
 

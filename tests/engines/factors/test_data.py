@@ -88,3 +88,13 @@ def test_a_trial_is_known_by_what_it_reads(tmp_path):
     found = [identity("sig", each) for each in ("column: high", "column: open", "formula: x * 2", "formula: x * x")]
     assert len({*found, identity("sig", "column: high", BARS.assign(high=BARS["open"]))}) == 5
     assert identity("renamed", "column: high") == found[0]
+
+
+def test_an_industry_is_one_however_it_is_spelled(tmp_path):
+    def industries(more):
+        text = f"symbol,sector\nS0000,Real Estate\ns0001,REAL ESTATE.\nS0002,Oil\n,Oil\nS0003,\n{more}"
+        return loaded(tmp_path, BARS, {"sectors.csv": text}, {"industries": "sectors.csv"})[1].industries
+
+    assert list(industries("S0002,oil")[:5]) == [0, 0, 1, -1, -1]
+    with pytest.raises(InputError, match="S0002 has more than one industry"):
+        industries("S0002,Banks")

@@ -246,6 +246,32 @@ def test_every_problem_is_reported_at_once(tmp_path):
     assert [each for each in expected if each not in problems] == []
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a: " + "[" * 100, "nested over 20 deep"),
+        ("label:\n\thorizon: 5", "Line 2 has a tab"),
+        (
+            f"a0: &a0 {[0] * 500}\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(15)),
+            "20,000 values",
+        ),
+        ("directions: &all [*all]", "20,000 values"),
+        ("seed: !!bool maybe", "does not fit"),
+        ("operators: ~nobody-at-all/x.yaml", "is no path"),
+        ('operators: "\\0"', "is no path"),
+    ],
+    ids=range(7),
+)
+def test_a_file_that_is_no_campaign(tmp_path, text, words):
+    (tmp_path / "campaign.yaml").write_text(text)
+    assert words in " ".join(read_campaign(tmp_path).problems)
+
+
+def test_a_leading_zero_makes_no_other_number(tmp_path):
+    (tmp_path / "campaign.yaml").write_text("label: {horizon: &h 020, delay: *h}")
+    assert read_campaign(tmp_path).settings.label.span_bars == 40
+
+
 @needs_sandbox
 def test_no_problem_hides_another_from_lint(tmp_path):
     shared = "class: KunQuant.ops.WindowedAvg, inputs: [series], dimension: same"
