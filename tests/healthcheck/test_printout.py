@@ -149,7 +149,8 @@ def test_outside_a_repository(tmp_path):
     (tmp_path / "hmas.toml").write_text('[components.job]\nevery = "1h"\n')
     assert hmas("health", cwd=tmp_path).returncode == 1
     hmas("beat", "job", cwd=tmp_path)
-    assert hmas("health", cwd=tmp_path).stdout == "HMAS health: all well. Looked at 1 component.\n"
+    verdict, note = hmas("health", cwd=tmp_path).stdout.splitlines()
+    assert (verdict, "not in a git repository" in note) == ("HMAS health: all well. Looked at 1 component.", True)
 
 
 def test_a_damaged_store_is_one_error(project):

@@ -10,6 +10,7 @@ import pytest
 
 from hmas.harness.git.tree import Entry, Tree
 from hmas.invariants.essence import essence
+from hmas.invariants.kinds.lint.lines import read_lines
 from hmas.invariants.kinds.lint.sarif import read_sarif
 from hmas.invariants.kinds.pytest.sources import sources_of
 from hmas.invariants.proof.patches import apply_patch
@@ -58,6 +59,10 @@ def test_a_patch_may_remove_a_line_that_looks_like_its_header():
 def test_a_linters_report_may_be_in_utf_16(project):
     (project.write({"a.py": "x\n"}).root / "said").write_text("a.py:1:1: E501 too long\n", encoding="utf-16")
     assert gate(add(project, "lint", "--lint", "cat said"))["verdict"] == "fail"
+
+
+def test_a_progress_bar_hides_no_violation():
+    assert [each.line for each in read_lines("50%\ra.py:1: x\ra.py:2: y\r\n", files=["a.py"])] == [1, 2]
 
 
 def test_a_huge_rule_is_refused_even_where_git_ignores_it(project):

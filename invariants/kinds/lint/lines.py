@@ -15,6 +15,8 @@ from hmas.invariants.kinds.lint.wording import Wording, take_apart
 from hmas.invariants.results import Violation
 
 _ESCAPE = lazy(r"\x1b\[[\d;?]*[A-Za-z]", r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)", r"\x1b\(B", r"\A\ufeff")
+# A progress bar ends in a bare carriage return, and the first violation follows it.
+_LINE_END = lazy(r"\r*+\n|\r++")
 _POSITION = r"(?P<cell>cell \d+:)?(?P<line>\d{1,9})(?P<column>(?:[:,.-]\d{1,9}){0,3})"
 _PLACE = lazy(rf"(?:vet: )?(?P<path>.+?)(?::|(?P<bracket>\()){_POSITION}(?(bracket)\) ?(?=:))(?P<gap>:| - | )")
 _ARROW = lazy(rf" *--> (?P<path>.+?)(?::{_POSITION})?$")
@@ -29,7 +31,7 @@ _CLIPPY_LINK = lazy(r" += help: .*/rust-clippy/.*#(\w+)")
 
 def read_lines(text: str, *, files: Collection[str], folder: str = "") -> list[Violation]:
     """Only what is said of one of `files` counts."""
-    lines = [line.rstrip() for line in _ESCAPE.sub("", text).split("\n")]
+    lines = [line.rstrip() for line in _LINE_END.split(_ESCAPE.sub("", text))]
     return list(_Reader(lines, ProjectPaths(files, folder)).violations())
 
 
