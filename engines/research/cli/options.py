@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -74,9 +75,9 @@ def _values(context: click.Context, option: click.Parameter, given: tuple[str, .
     def value(text: str) -> Any:
         try:
             found = ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
-        except (ValueError, SyntaxError, TypeError, RecursionError):
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return text
-        return found if isinstance(found, int | float | str | None) and "inf" not in repr(found) else text
+        return found if isinstance(found, int | float | str | None) and found not in (math.inf, -math.inf) else text
 
     return {name: value(text) for name, text in _pairs(context, option, given).items()}
 
@@ -124,16 +125,14 @@ rebalance_option = click.option(
 )
 
 
-def terms_of(project: Project, mandate: str | None, rates: dict[str, str | None]) -> "Terms":
+def terms_of(project: Project, mandate: str | None, options: dict[str, Any]) -> "Terms":
+    """It takes those of `cost_options` out of `options`."""
     from hmas.engines.gauntlet.evidence.sources import rate_from
     from hmas.engines.research.backtesting.terms import Terms
 
     terms = Terms.of(project.settings, mandate)
-    for name, written in rates.items():
-        flag, unit, largest = (
-            f"--{name.replace('_', '-')}",
-            *(("%", 1.0) if name == "delisting_return" else ("bps", 0.01)),
-        )
+    for name, unit, largest in (("costs", "bps", 0.01), ("slippage", "bps", 0.01), ("delisting_return", "%", 1.0)):
+        flag, written = f"--{name.replace('_', '-')}", options.pop(name)
         if written in ("-100%", "-1") and name == "delisting_return":
             terms = replace(terms, delisting_return=-1.0)
         elif written is not None:

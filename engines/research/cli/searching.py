@@ -10,7 +10,7 @@ import click
 from hmas.engines.research.cli.options import FILE, Data, cost_options, family_option, here, market_options, terms_of
 from hmas.engines.research.settings import MANDATES
 from hmas.engines.research.strategies.code import StrategyCode
-from hmas.harness.cli.output import format_options, print_json, warn
+from hmas.harness.cli.output import format_options, print_json, say, warn
 from hmas.harness.cli.progress import progress_line
 from hmas.harness.errors import Exit, NewerStoreError, StoreError
 
@@ -44,12 +44,9 @@ def run(*, data: Data, budget: int | None, files: tuple[Path, ...], output_forma
     if options["proposer"] and not options["model"]:
         raise click.UsageError("Give --proposer or --no-model, not both.")
     project = here()
-    rates = {name: options.pop(name) for name in ("costs", "slippage", "delisting_return")}
-    terms, ideas = terms_of(project, options["mandate"], rates), list(map(StrategyCode.read, files))
-    plan, market = (
-        Plan(budget=budget or project.settings.budget, terms=terms, ideas=ideas, **options),
-        data.load(project),
-    )
+    terms, ideas = terms_of(project, options["mandate"], options), list(map(StrategyCode.read, files))
+    plan = Plan(budget=budget or project.settings.budget, terms=terms, ideas=ideas, **options)
+    market = data.load(project)
     with progress_line() as progress:
         summary = run_search(project, market, plan, progress)
     if output_format == "json":
@@ -109,7 +106,7 @@ def regime(*, data: Data, output_format: str) -> None:
     if output_format == "json":
         print_json(asdict(summary) | {"reading": market.notes})
     else:
-        click.echo("\n".join(market.notes))
+        say(*market.notes)
         print_regime(summary)
     sys.exit(Exit.HOLDS if summary.regime else Exit.UNDECIDED)
 

@@ -87,7 +87,7 @@ def backtest(*, file: Path, sandbox: bool, data: Data, mandate: str | None, outp
     from hmas.engines.research.cli.rendering import print_backtest
 
     code, project = StrategyCode.read(file, sandbox=sandbox), here()
-    terms = terms_of(project, mandate, {name: options.pop(name) for name in ("costs", "slippage", "delisting_return")})
+    terms = terms_of(project, mandate, options)
     outputs, market = Outputs(*(options.pop(name) for name in ("trades", "output", "html"))), data.load(project)
     outputs.check(spare=(*market.files, str(file.resolve())))
     options["walk_forward"] |= bool(options["train"] or options["test"])
@@ -126,8 +126,7 @@ def sweep(
     from hmas.engines.research.cli.rendering import print_sweep
 
     call, project = Call(StrategyCode.read(file, sandbox=sandbox), parameters), here()
-    rates = {name: options.pop(name) for name in ("costs", "slippage", "delisting_return")}
-    terms, market = terms_of(project, options.pop("mandate"), rates), data.load(project)
+    terms, market = terms_of(project, options.pop("mandate"), options), data.load(project)
     Outputs(returns=output).check(spare=market.files)
     with progress_line() as progress:
         found, notes = sweep(

@@ -63,11 +63,11 @@ def run_search(
     gates_for(project.bar)
     checked_family(plan.family)
     router, notes = project.router(), list[str]()
-    regime, whom = regime_of(market), _who_proposes(router, plan, notes)
     proposer = None
-    if whom:
+    if whom := _who_proposes(router, plan, notes):
+        regime = regime_of(market).regime or UNKNOWN
         news = news_for_the_proposer(project, plan.mandate, market.dates[-1].date())
-        proposer = Proposer(router=router, whom=whom, market=market, regime=regime.regime or UNKNOWN, context=news)
+        proposer = Proposer(router=router, whom=whom, market=market, regime=regime, context=news)
     if not (roots := _roots(market, plan)) and not proposer:
         raise InputError("There is nothing to try. Give --idea or --proposer, or leave out --no-library.")
     jobs = plan.jobs or (None if plan.scheduler else min(os.cpu_count() or 1, 8))

@@ -1,5 +1,6 @@
 """A strategy's source, and what it says of itself."""
 
+import errno
 import functools
 import hashlib
 from dataclasses import dataclass, field
@@ -16,6 +17,9 @@ Parameters = dict[str, Any]
 
 Schedule = Literal["always", "on-change", "given", "weekly", "monthly", "quarterly"]
 SCHEDULES: tuple[Schedule, ...] = get_args(Schedule)
+
+SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EAGAIN)
+"""What the machine may lack, which is no fault of a strategy. The worker then exits with that number."""
 
 
 class StrategyError(HmasError):

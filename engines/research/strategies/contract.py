@@ -16,6 +16,7 @@ from hmas.engines.research.strategies.code import SCHEDULES, Declaration, Parame
 from hmas.harness.text import listing
 
 _PLAIN = (bool, int, float, str, type(None))
+_LARGEST_BOUND = 1e15
 
 
 class Misdeclared(Exception):
@@ -88,13 +89,13 @@ def _declaration(function: Callable[..., Any], declared: object, rebalance: Any)
 
 def _range(name: str, span: object) -> Range:
     if isinstance(span, tuple) and len(span) == 2 and all(type(bound) in (int, float) for bound in span):
-        if -math.inf < span[0] <= span[1] < math.inf:
+        if -_LARGEST_BOUND <= span[0] <= span[1] <= _LARGEST_BOUND:
             return Range(low=span[0], high=span[1])
     elif isinstance(span, list | tuple | range | np.ndarray) and 0 < len(span) <= 10_000:
         choices = tuple(each.item() if isinstance(each, np.generic) else each for each in span)
         if all(isinstance(each, _PLAIN) and each == each and each not in (math.inf, -math.inf) for each in choices):
             return Range(choices=choices)
-    raise Misdeclared(f"RANGES[{name!r}] must be (low, high), or a list of numbers or words")
+    raise Misdeclared(f"RANGES[{name!r}] must be (low, high) within ±1e15, or a list of up to 10,000 numbers or words")
 
 
 def _as_weights(result: object, market: Market) -> np.ndarray:

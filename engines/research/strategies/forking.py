@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import mmap
 import os
 import pickle
 import signal
@@ -15,8 +16,10 @@ import numpy as np
 from hmas.engines.research.market_data import Market
 from hmas.engines.research.strategies.code import Declaration, Parameters, StrategyCode
 from hmas.engines.research.strategies.contract import Misdeclared, Misshapen, loaded, weights_of
+from hmas.harness.text import MEGABYTE
 
 _LONGEST_MESSAGE = 400
+_BESIDE_THE_WEIGHTS = 2 * MEGABYTE
 _ADVICE = {"ModuleNotFoundError": ". Only what is installed beside HMAS, or lies beside the strategy, can be imported"}
 
 
@@ -40,21 +43,20 @@ class Forker:
     watched: tuple[str, ...] = ()
 
     def __call__(self, market: Market) -> Called:
-        reply = self.worktree.with_suffix(".reply")
-        reply.unlink(missing_ok=True)
-        if not (child := os.fork()):
-            try:
-                signal.setitimer(signal.ITIMER_REAL, self.timeout)
-                reply.write_bytes(pickle.dumps(self._here(market), pickle.HIGHEST_PROTOCOL))
-            finally:
-                os._exit(0)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        if status == -signal.SIGALRM:
-            return Called(error=f"it ran for more than {self.timeout:g} s")
-        if status or not reply.exists():
-            return Called(error=f"its process ended with {f'signal {-status}' if status < 0 else 'no answer'}")
-        called: Called = pickle.loads(reply.read_bytes())
-        reply.unlink()
+        # Shared memory and no file, or a full disk would pass for the strategy's crash.
+        with mmap.mmap(-1, 8 * market.prices.size + _BESIDE_THE_WEIGHTS) as reply:
+            if not (child := os.fork()):
+                try:
+                    signal.setitimer(signal.ITIMER_REAL, self.timeout)
+                    reply.write(pickle.dumps(self._here(market), pickle.HIGHEST_PROTOCOL))
+                finally:
+                    os._exit(0)
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            if status == -signal.SIGALRM:
+                return Called(error=f"it ran for more than {self.timeout:g} s")
+            if status or not reply[0]:
+                return Called(error=f"its process ended with {f'signal {-status}' if status < 0 else 'no answer'}")
+            called: Called = pickle.loads(reply)
         _keep_loaded(called.modules)
         return called
 

@@ -1,6 +1,7 @@
 """Run strategies in a subprocess, or in the sandbox, and take nothing back but numbers and words."""
 
 import json
+import os
 import pickle
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from hmas.engines.research.market_data import Market
-from hmas.engines.research.strategies.code import Call, Declaration, StrategyError
+from hmas.engines.research.strategies.code import SHORTAGES, Call, Declaration, StrategyError
 from hmas.harness.errors import Exit, HmasError, InputError
 from hmas.harness.process import Finished, project_environment, supervise
 from hmas.harness.redaction import Redactor
@@ -77,6 +78,8 @@ def _of_one_worker(calls: list[Call], market: Market, timeout: float, hash_seed:
         )
         runs = sum(8 * call.effort.points + 20 if call.effort else 1 for call in calls)
         finished = _run(folder, calls[0].code.is_confined, _START_SECONDS + runs * timeout, hash_seed)
+        if finished.exit_status in SHORTAGES:
+            raise WorkerError(f"Strategies cannot be run in {folder.parent}: {os.strerror(finished.exit_status)}.")
         cause = finished.problem or f"status {finished.exit_status}"
         if not (folder / "worktree-0").exists() and not (folder / "0.json").exists():
             said = (finished.errors or finished.output).strip()[-500:]

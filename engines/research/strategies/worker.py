@@ -4,17 +4,19 @@ It reads `job`, and for the call at each place leaves `PLACE.npy`, and then `PLA
 """
 
 import gc
+import io
 import json
+import os
 import pickle
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from hmas.engines.research.market_data import Market
-from hmas.engines.research.strategies.code import Call, Effort
+from hmas.engines.research.strategies.code import SHORTAGES, Call, Effort
 from hmas.engines.research.strategies.forking import Forker
 from hmas.engines.research.strategies.probing import Prober, difference
 
@@ -33,7 +35,8 @@ def work(folder: Path, market: Market, calls: list[Call], timeout: float) -> Non
         answer: dict[str, Any] = {key: getattr(called, key) for key in ("error", "is_misdeclared", "opened")}
         answer["declaration"] = called.declaration and asdict(called.declaration)
         if called.weights is not None and called.declaration:
-            np.save(folder / f"{place}.npy", called.weights)
+            np.save(array := io.BytesIO(), called.weights)  # NumPy's own error for a full disk has no number.
+            (folder / f"{place}.npy").write_bytes(array.getbuffer())
             if call.effort and not called.opened:
                 answer |= _probed(forker, market, called.weights, call.effort, called.declaration.takes_data)
         (folder / f"{place}.json").write_text(json.dumps(answer, default=sorted))
@@ -56,5 +59,15 @@ def _probed(forker: Forker, market: Market, weights: np.ndarray, effort: Effort,
     return found or {"probed": asdict(probed)}
 
 
+def main(folder: Path) -> NoReturn:
+    try:
+        work(folder, *pickle.loads((folder / "job").read_bytes()))
+    except OSError as error:
+        if error.errno not in SHORTAGES:
+            raise
+        os._exit(error.errno)
+    os._exit(0)  # Taking pandas apart would cost as much as several calls.
+
+
 if __name__ == "__main__":
-    work(Path(sys.argv[1]), *pickle.loads(Path(sys.argv[1], "job").read_bytes()))
+    main(Path(sys.argv[1]))

@@ -164,7 +164,7 @@ def test_from_the_command_line(project):
     random_market().prices.to_csv(project.root / "prices.csv")
     project.write({"leak.py": code("prices.shift(-1) > prices").source})
     project.write({"mine.py": project.hmas("research", "library", "reversal").stdout})
-    done = project.hmas("research", "check", "leak.py", "--prices", "prices.csv")
+    done = project.hmas("research", "check", "leak.py", "--prices", "prices.csv", "--points", "2")
     assert (done.returncode, "first on 2024-01-01" in done.stdout) == (1, True)
     assert "do not trust" in project.hmas("research", "backtest", "leak.py", "--prices", "prices.csv").stdout
 

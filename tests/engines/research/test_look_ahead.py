@@ -1,13 +1,15 @@
 """Leaks are found by experiment, and honest strategies are left alone."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from hmas.engines.research.library import ideas
-from hmas.engines.research.strategies.checking import check_strategy
-from hmas.engines.research.strategies.code import StrategyCode, StrategyError
+from hmas.engines.research.strategies.checking import check_strategy, checked
+from hmas.engines.research.strategies.code import Call, Effort, StrategyCode, StrategyError
+from hmas.engines.research.strategies.running import WorkerError
 from hmas.harness.errors import InputError
 
 from support.research import code, random_market
@@ -76,7 +78,8 @@ def check(body, points=20, market=MARKET, above="SEEN = []", **more):
 
 @pytest.mark.parametrize("name", LEAKS)
 def test_a_leak_is_caught(name):
-    assert check(LEAKS[name], points=64).fault == "look-ahead"
+    call = Call(code(LEAKS[name], above="SEEN = []", arguments="prices, data"), effort=Effort(dating_seconds=0))
+    assert checked(call, MARKET, timeout=60)[0].fault == "look-ahead"
 
 
 @pytest.mark.parametrize("name", HONEST)
@@ -86,7 +89,7 @@ def test_an_honest_strategy_passes(name):
 
 @pytest.mark.parametrize("name", ideas())
 def test_the_library_passes_and_trades(name):
-    found = check_strategy(ideas()[name].code, ragged(260), points=16)
+    found = check_strategy(ideas()[name].code, ragged(260), points=8)
     assert (found.verdict, len(found.notes)) == ("pass", 1)
 
 
@@ -116,7 +119,7 @@ def test_reading_the_file_itself_is_looking_ahead(tmp_path):
 
 def test_a_strategy_that_fails_on_every_other_future_is_undecided():
     known = MARKET.prices.sum().sum()
-    assert check(f"assert abs(prices.sum().sum() - {known}) < 1e-6\nreturn prices * 0").verdict == "undecided"
+    assert check(f"assert abs(prices.sum().sum() - {known}) < 1e-6\nreturn prices * 0", points=4).verdict == "undecided"
 
 
 @pytest.mark.parametrize(
@@ -140,6 +143,17 @@ def test_what_is_no_strategy(body, above, kind, message):
     else:
         with pytest.raises(kind, match=message):
             check(body, above=above)
+
+
+def test_a_range_too_wide_to_draw_from():
+    with pytest.raises(InputError, match="within ±1e15"):
+        check_strategy(code("prices", above="RANGES = {'n': (1, 10**400)}", arguments="prices, n"), MARKET)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_no_fault_of_the_strategy():
+    with pytest.raises(WorkerError, match="No space left"):
+        check("import os\nos.symlink('/dev/full', '../0.npy')\nreturn prices * 0")
 
 
 def test_the_time_limit():

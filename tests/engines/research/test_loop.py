@@ -27,6 +27,7 @@ from hmas.engines.research.capital.tranches import release
 from hmas.engines.research.comparing import compare
 from hmas.engines.research.forward.testing import mark_forward
 from hmas.engines.research.library import ideas
+from hmas.engines.research.loading import load_market
 from hmas.engines.research.overlay import news_for_the_proposer, news_of
 from hmas.engines.research.project import Project
 from hmas.engines.research.registry import entries, forward_record
@@ -35,6 +36,7 @@ from hmas.engines.research.search.reproducing import reproduce
 from hmas.engines.research.search.tree import experiments
 from hmas.engines.research.settings import Core, ResearchSettings
 from hmas.engines.research.simulation import YEAR, simulated_market
+from hmas.engines.research.strategies.code import Effort
 from hmas.harness.approval.signers import Signer
 from hmas.harness.config import Config, parse_config
 from hmas.harness.errors import StoreError
@@ -58,6 +60,16 @@ MOMENTUM = ideas()["momentum"].code
 PLAN = Plan(budget=3, terms=TERMS, ideas=[MOMENTUM], library=False, jobs=1)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def short_checks():
+    """What a check finds has tests of its own."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("experiments", "judging"):
+            patch.setattr(f"hmas.engines.research.search.{module}.USUAL", Effort(points=2, dating_seconds=0))
+        patch.setattr("hmas.engines.research.forward.testing._POINTS", 2)
+        yield
+
+
 @pytest.fixture(scope="module")
 def searched(tmp_path_factory):
     project = Project.scratch(tmp_path_factory.mktemp("searched"))
@@ -65,9 +77,25 @@ def searched(tmp_path_factory):
     return project.root
 
 
+@pytest.fixture(scope="module")
+def marked(searched, tmp_path_factory):
+    project = copy_of(searched, tmp_path_factory.mktemp("marked"))
+    assert mark_forward(project, WHILE_IT_LASTS)[0].standing.status == "passed"
+    return project.root
+
+
 @pytest.fixture
 def registered(searched, tmp_path):
-    project = Project.scratch(shutil.copytree(searched, tmp_path / "store"))
+    return copy_of(searched, tmp_path)
+
+
+@pytest.fixture
+def passed(marked, tmp_path):
+    return copy_of(marked, tmp_path)
+
+
+def copy_of(store, folder):
+    project = Project.scratch(shutil.copytree(store, folder / "store"))
     return replace(project, config=Config({"research": ResearchSettings(replays=True, least_trades=10)}))
 
 
@@ -101,21 +129,20 @@ def test_a_wider_search_raises_the_bar(tmp_path):
     assert run_search(project, weaker, replace(PLAN, family="narrow")).registered
 
 
-def test_a_planted_edge_is_retired_when_it_vanishes(registered):
-    entry = only_entry(registered)
-    assert mark_forward(registered, PAST)[0].standing.bars == 0
-    assert mark_forward(registered, WHILE_IT_LASTS)[0].standing.status == "passed"
-    (step,) = mark_forward(registered, MARKET)
-    assert (step.standing.status, notices(registered)) == ("retired", ["promotion", "retirement"])
-    with registered.store() as store:
+def test_a_planted_edge_is_retired_when_it_vanishes(passed):
+    entry = only_entry(passed)
+    assert mark_forward(passed, PAST)[0].new_bars == 0
+    (step,) = mark_forward(passed, MARKET)
+    assert (step.standing.status, notices(passed)) == ("retired", ["promotion", "retirement"])
+    with passed.store() as store:
         statement, record = Book(store, entry.book).statement(), forward_record(store, entry.name)
         assert (statement.positions, len(statement.fills)) == ((), step.standing.fills)
         assert statement.equity == approx(1e6 * (1 + record["net"]).prod(), rel=1e-3)
         assert min(fill.time for fill in statement.fills)[:10] > entry.until
-        assert allocate(registered, store, {}).cash == 1
+        assert allocate(passed, store, {}).cash == 1
         with pytest.raises((StoreError, sqlite3.Error)):
             store.rows("UPDATE strategies SET entry = '{}'")
-    assert (mark_forward(registered, MARKET), only_entry(registered)) == ([], entry)
+    assert (mark_forward(passed, MARKET), only_entry(passed)) == ([], entry)
 
 
 def test_marking_in_steps_on_restated_prices_gives_the_same_record(registered, tmp_path):
@@ -228,42 +255,37 @@ def test_capital_needs_a_passed_forward_test_and_then_a_signature(registered, tm
         assert (core.lost > 0, sleeve.lost) == (True, 0)
 
 
-def test_confirmed_stress_shrinks_the_core_and_the_sleeve_leans_in(registered):
-    mark_forward(registered, WHILE_IT_LASTS)
-
+def test_confirmed_stress_shrinks_the_core_and_the_sleeve_leans_in(passed):
     def target(tilt):
         settings = ResearchSettings(replays=True, least_trades=10, kelly_fraction=0.001, core=Core(news_tilt=tilt))
-        with registered.store() as store:
-            return allocate(replace(registered, config=Config({"research": settings})), store, {}).strategies[0].target
+        with passed.store() as store:
+            return allocate(replace(passed, config=Config({"research": settings})), store, {}).strategies[0].target
 
     before, news = target(-0.5), [Item(title="War erupts, markets crash")]
     with ChatServer(reviewer()) as server:
-        newsroom = replace(for_events(registered), config=Config(parse_config({"": tomlkit.dumps(top_tier(server))})))
+        newsroom = replace(for_events(passed), config=Config(parse_config({"": tomlkit.dumps(top_tier(server))})))
         catalogue(newsroom, [Batch("test", "table", news, is_fetched=True)], IngestOptions(model=False))
-        assert (target(-0.5), news_for_the_proposer(registered, "core", utc_now())) == (before, [])
+        assert (target(-0.5), news_for_the_proposer(passed, "core", utc_now())) == (before, [])
         with newsroom.store() as store:
             confirm(newsroom, store, newsroom.router())
-    stress = news_of(registered).stress
+    stress = news_of(passed).stress
     assert stress > 0.1
     assert [target(tilt) / before for tilt in (-0.5, 0.5)] == approx([1 - stress / 2, 1 + stress / 2], rel=1e-3)
-    assert "geopolitical -0." in news_for_the_proposer(registered, "core", utc_now())[0]
-    assert "dislocation" in news_for_the_proposer(registered, "sleeve", utc_now())[1]
+    assert "geopolitical -0." in news_for_the_proposer(passed, "core", utc_now())[0]
+    assert "dislocation" in news_for_the_proposer(passed, "sleeve", utc_now())[1]
 
 
-def test_a_released_strategy_is_traded_at_the_paper_venue(registered, tmp_path):
-    mark_forward(registered, WHILE_IT_LASTS)
-    floor = Floor(registered.store_folder, research={"replays": True, "least_trades": 10})
-    floor.now, entry = utc_now(), only_entry(registered)
+def test_a_released_strategy_is_traded_at_the_paper_venue(passed, tmp_path):
+    floor = Floor(passed.store_folder, research={"replays": True, "least_trades": 10})
+    floor.now, entry = utc_now(), only_entry(passed)
 
     def facts():
         with Checkup(floor.folder, None, floor.project.config, floor.folder) as checkup:
             return [fact.subject for fact in hermes_facts.read(checkup)]
 
     assert floor.do(propose_allocations) == []
-    with registered.store() as store:
-        release(
-            store, entry, tranche := next_tranche(registered, store, entry, floor.signers), floor.signer, floor.signers
-        )
+    with passed.store() as store:
+        release(store, entry, tranche := next_tranche(passed, store, entry, floor.signers), floor.signer, floor.signers)
         model = Book(store, entry.book).statement()
     assert facts() == [entry.name]
     (proposal,) = floor.do(propose_allocations)
@@ -316,17 +338,17 @@ def test_a_models_candidate_is_reviewed_before_it_is_merged(project, has_a_top_t
         }
         configure(project, agents=agents, seats={"proposer": "writer"} | ({"judge": "top"} if has_a_top_tier else {}))
         PAST.prices.to_csv(project.root / "prices.csv")
-        command = ("run", "--prices", "prices.csv", "--no-library", "--budget", "2")
-        summary = hmas_json(project, *command)
-    assert (summary["registered"], summary["trials"]) == ([], 2)
+        plan = Plan(budget=2, terms=TERMS, library=False)
+        summary = run_search(Project.open(project.root), load_market(project.root / "prices.csv"), plan)
+    assert (summary.registered, summary.trials) == ((), 2)
     assert "not valid Python" in writer.prompts[1]
     assert "200" not in writer.prompts[1]
     if has_a_top_tier:
-        assert summary["pruned"] == {"crashed": 1, "review": 1}
+        assert summary.pruned == {"crashed": 1, "review": 1}
         return
-    assert summary["in_review"] == [2]
+    assert summary.in_review == (2,)
     assert project.hmas("review", "decide", "1", "supported").returncode == 0
-    (name,) = hmas_json(project, *command)["registered"]
+    (name,) = hmas_json(project, "run", "--prices", "prices.csv", "--no-library", "--budget", "2")["registered"]
     assert hmas_json(project, "show", name)["registered"]["author"] == "writer"
 
 
