@@ -8,7 +8,7 @@ from typing import Any
 
 from hmas.engines.desk.artifacts.shelf import document
 from hmas.engines.desk.operations.table import OPERATIONS, Operation
-from hmas.engines.desk.requests import AskRequest, Request, validated
+from hmas.engines.desk.requests import AskRequest, Request
 from hmas.engines.desk.results import Answer
 from hmas.engines.desk.structures.catalogue import STRUCTURES, structure_named
 from hmas.engines.desk.workplace import Desk, live_expiries
@@ -16,7 +16,7 @@ from hmas.harness.agents.model import Message
 from hmas.harness.agents.model import Request as Prompt
 from hmas.harness.errors import InputError
 from hmas.harness.panel.verdicts import json_objects
-from hmas.harness.tools import ToolCall
+from hmas.harness.tools import ToolCall, checked_arguments
 
 _OFFERED = {name: each for name, each in OPERATIONS.items() if name not in ("ask", "forward_open", "forward_close")}
 _EXAMPLES = {
@@ -25,7 +25,9 @@ _EXAMPLES = {
     "How are my positions doing?": {"tool": "forward_status", "arguments": {}},
 }
 _THE_USERS_OWN = ("rights", "html", "summariser", "question", "rules")
-_FROM_THE_QUESTION = ("spot", "rate", "dividend_yield", "multiplier", "source", "provider", "prices_from")
+_NUMBERS = {"spot": (1,), "multiplier": (1,), "rate": (1, 100), "dividend_yield": (1, 100)}
+"""With the scales at which a question may give each."""
+_FROM_THE_QUESTION = (*_NUMBERS, "source", "provider", "prices_from")
 
 
 def ask(desk: Desk, request: AskRequest) -> Answer:
@@ -95,21 +97,22 @@ def _checked(name: str, arguments: dict[str, Any], question: str, root: Path) ->
         raise InputError(f"A model may not run {name}. Run `hmas desk {name.replace('_', ' ')}` yourself.")
     if (operation := _OFFERED.get(name)) is None:
         raise InputError("It found no tool for that." if name.lower() == "none" else f"There is no tool {name!r:.60}.")
-    known = {each.name for each in fields(operation.request)} - set(_THE_USERS_OWN)
-    if strangers := sorted(arguments.keys() - known):
-        raise InputError(f"A model may not give {name} the argument {strangers[0]!r:.60}.")
-    for key in (key for key in _FROM_THE_QUESTION if key in arguments and not _is_said(arguments[key], question)):
+    for key in (key for key in _THE_USERS_OWN if key in arguments):
+        raise InputError(f"A model may not give {name} the argument {key!r}.")
+    # Small models put numbers in quotes.
+    request = checked_arguments(operation.request, arguments, ToolCall(root.resolve()).file, strict=False)
+    for key in (key for key in _FROM_THE_QUESTION if key in arguments and not _is_said(key, arguments[key], question)):
         raise InputError(f"It made up the {key}, {arguments[key]!r:.60}: the question does not give it.")
     if "structure" in arguments and "legs" not in arguments:
         structure_named(str(arguments["structure"]))
-    paths = {
-        key: ToolCall(root.resolve()).inside(str(arguments[key])) for key in ("file", "prices") if key in arguments
-    }
-    return operation, validated(operation.request, arguments | paths)
+    return operation, request
 
 
-def _is_said(value: object, question: str) -> bool:
-    if isinstance(value, int | float):
-        numbers = [float(each.replace(",", "")) for each in re.findall(r"\d[\d,]*(?:\.\d+)?", question)]
-        return any(round(value * scale, 9) == each for each in numbers for scale in (1, 100))
-    return str(value).lower() in question.lower()
+def _is_said(key: str, value: object, question: str) -> bool:
+    """A number must be a whole one of the question's. Only a rate may have been turned from percent into a fraction."""
+    try:
+        number = float(str(value).removesuffix("%"))
+    except ValueError:
+        return key not in _NUMBERS and str(value).lower() in question.lower()
+    said = {float(each.replace(",", "")) for each in re.findall(r"(?:(?<!\w)-)?(?:\d[\d,]*(?:\.\d+)?|\.\d+)", question)}
+    return any(round(number * scale, 9) in said for scale in _NUMBERS.get(key, (1,)))

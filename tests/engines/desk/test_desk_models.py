@@ -71,15 +71,18 @@ def test_a_sound_proposal_runs(tmp_path):
     [
         ("trade", {}, "no tool 'trade'"),
         ("forward_open", {}, "may not run"),
-        ("greeks", {"strike": 100}, "argument 'strike'"),
+        ("greeks", {"strike": 100}, "strike: unknown argument"),
         ("greeks", {"band": -1}, "greater than 0"),
-        ("backtest", {}, "structure: Field required"),
+        ("backtest", {}, "structure: it is missing"),
         ("chain", {"file": "chain.csv", "rights": True}, "argument 'rights'"),
         ("chain", {"file": "../other.csv"}, "out of the project"),
         ("chain", {"file": "chain.csv", "spot": 99}, "made up the spot"),
+        ("chain", {"file": "chain.csv", "spot": "10"}, "made up the spot"),
+        ("chain", {"file": "chain.csv", "spot": 1}, "made up the spot"),
+        ("chain", {"file": "chain.csv", "spot": "100", "rate": 0.04, "source": "cboe"}, "made up the source"),
     ],
 )
 def test_an_unsound_proposal_is_refused(tmp_path, tool, arguments, cause):
     with replying(tmp_path, json.dumps({"tool": tool, "arguments": arguments})) as (bench, _):
-        answer = bench.ask(question="Do it", agent="model")
+        answer = bench.ask(question="Do it, at 100 and 4%", agent="model")
     assert cause in answer.refused and answer.result is None
