@@ -1,11 +1,13 @@
 """A project, with the rules of events."""
 
+from contextlib import AbstractContextManager
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from hmas.engines.events.settings import EventSettings
 from hmas.engines.market import project
+from hmas.harness.locks import alone
 
 
 class Project(project.Project):
@@ -20,6 +22,10 @@ class Project(project.Project):
     @property
     def lexicon(self) -> Path | None:
         return self.root / Path(self.settings.lexicon).expanduser() if self.settings.lexicon else None
+
+    def writing(self) -> AbstractContextManager[None]:
+        """One process at a time adds to the catalogue. The store must have been opened."""
+        return alone(self.store_folder / "events.lock", what="the catalogue of events")
 
     def moment(self, when: date | None) -> datetime:
         """A day stands for its end, and None for now. A time with no zone is in the project's."""

@@ -1,6 +1,5 @@
 """One run of the gauntlet, from its inputs to its record."""
 
-import contextlib
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,13 +17,10 @@ from hmas.engines.gauntlet.reports import GateReport, Standing
 from hmas.engines.gauntlet.strategy import Distribution
 from hmas.engines.market.figures import figures_of
 from hmas.engines.market.options import ReadOptions
+from hmas.engines.market.project import Project
 from hmas.engines.market.series import MarketSeries
 from hmas.engines.market.universe import Universe
-from hmas.harness.config import config_on_disk
 from hmas.harness.errors import InputError, NewerStoreError, StoreError
-from hmas.harness.git.repository import Repository
-from hmas.harness.store.config import StoreConfig
-from hmas.harness.store.location import store_folder
 from hmas.harness.store.store import Store
 from hmas.harness.text import listing, write_whole
 
@@ -68,9 +64,8 @@ def run_gauntlet(
     The arguments are the options of `hmas gauntlet run`, with rates as fractions. `bar` takes the place of the
     configuration's, and `store` is a folder to record in instead of the usual one. Bad input raises an HmasError.
     """
-    repository = Repository.find(folder := folder or Path.cwd())
-    rules = config_on_disk(repository.root if repository else folder, personal=config)
-    bar, reading = bar or rules.section("gauntlet", Bar()), reading or ReadOptions()
+    project = Project.open(folder, config=config)
+    bar, reading = bar or project.config.section("gauntlet", Bar()), reading or ReadOptions()
     _check_terms(bar, family, mandate, seed)
     if (html := Path(html) if html else None) and html.is_file() and html.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--html would overwrite {html}, which is no page. Give a name that ends in .html.")
@@ -90,7 +85,7 @@ def run_gauntlet(
     )
     gathered = replace(gathered, strategy=replace(gathered.strategy, mandate=mandate, seed=seed))
     try:
-        with Store.open(store or store_folder(repository), config=rules.section("store", StoreConfig())) as opened:
+        with replace(project, store_folder=store or project.store_folder).store() as opened:
             outcome = judged(gathered, opened, family, progress)
     except NewerStoreError:
         raise
@@ -141,10 +136,7 @@ def judged(gathered: Gathered, store: Store, family: str, progress: Callable[[st
 
 def _unrecorded(gathered: Gathered, family: str, error: StoreError, progress: Callable[[str], None]) -> Outcome:
     """It can still fail. It cannot pass, since a search could then go on uncounted."""
-    with contextlib.ExitStack() as stack:
-        scratch = stack.enter_context(
-            Store.open(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hmas-"))))
-        )
+    with tempfile.TemporaryDirectory(prefix="hmas-") as folder, Store.open(Path(folder)) as scratch:
         outcome = judged(gathered, scratch, family, progress)
     reason = f"nothing was recorded, and earlier trials were not counted. {error}"
     objection = GateReport(name="ledger", status=Standing.UNDECIDED, reason=reason)

@@ -1,5 +1,6 @@
 """Write a table whole or not at all."""
 
+import re
 import uuid
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import pandas as pd
 from hmas.harness.errors import InputError
 
 _ENDINGS = (".csv", ".csv.gz", ".parquet")
+# Not a number such as -1.5, nor a symbol such as @ES.
+_FORMULA = re.compile(r"^(?=\s*(?:=|[-+@](?![\w.]*$)))")
 
 
 def check_destination(path: Path) -> None:
@@ -22,9 +25,24 @@ def save_table(table: pd.DataFrame, path: Path) -> None:
     try:
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:
-            (table.to_parquet if draft.suffix == ".parquet" else table.to_csv)(draft, index=False)
+            (table.to_parquet if draft.suffix == ".parquet" else _without_formulas(table).to_csv)(draft, index=False)
             draft.replace(path.resolve())
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot write it: {error.strerror or error}.") from error
+
+
+def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
+    """Symbols come from other people's files, and a spreadsheet would run one that is written as a formula."""
+    texts = table.select_dtypes(["object", "string"])
+    formulas = {
+        name: found
+        for name, column in texts.items()
+        if (found := {cell: _as_text(cell) for cell in column.dropna().unique() if _as_text(cell) != cell})
+    }
+    return (table.replace(formulas) if formulas else table).rename(columns=_as_text)
+
+
+def _as_text(cell: object) -> object:
+    return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell

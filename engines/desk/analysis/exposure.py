@@ -86,6 +86,8 @@ def crossings(strikes: Floats, totals: Floats) -> list[float]:
 
 
 def _max_pain(held: pd.DataFrame, strikes: Floats) -> float:
-    side = np.where(held["kind"] == "call", 1, -1)
-    payouts = np.maximum(side * (strikes[:, None] - held["strike"].to_numpy()), 0) @ held["open_interest"].to_numpy()
-    return float(strikes[payouts.argmin()])
+    """The holders' payout falls until the calls at or below a strike outweigh the puts above it."""
+    places, is_call = strikes.searchsorted(held["strike"].to_numpy()), (held["kind"] == "call").to_numpy()
+    interest = held["open_interest"].to_numpy()
+    calls, puts = (np.bincount(places[side], interest[side], len(strikes)).cumsum() for side in (is_call, ~is_call))
+    return float(strikes[(calls >= puts[-1] - puts).argmax()])

@@ -1,5 +1,6 @@
 """The shape of one expiry's volatilities."""
 
+import functools
 import math
 from datetime import date
 
@@ -22,7 +23,9 @@ def firm_volatilities(surface: Surface, expiry: date) -> pd.DataFrame:
     return rows if near["is_wide"].all() else rows[~rows["is_wide"]]
 
 
+@functools.lru_cache(maxsize=2)
 def smile_of(surface: Surface, expiry: date) -> Smile | None:
+    """Every structure of a comparison asks for it."""
     rows, spot = firm_volatilities(surface, expiry), surface.level(expiry)
     if rows.empty:
         return None

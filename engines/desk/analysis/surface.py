@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Self
 
@@ -47,6 +47,7 @@ class Surface:
 
     `shared_volatility` is the contract's own, unless it has none or `is_wide`: then that of the other type.
     """
+    _series: dict[date, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, chain: Chain) -> Self:
@@ -75,10 +76,12 @@ class Surface:
 
     def series(self, expiry: date) -> pd.DataFrame:
         """The contracts of one root: the one with the most volatilities."""
-        rows = self.on(expiry)
-        if (rows := rows[rows["years"] > 0]).empty:
-            raise InputError(f"{self.chain.underlying} has no standard contract that is open until {expiry}.")
-        return rows[rows["root"] == rows.groupby("root")["volatility"].count().idxmax()]
+        if expiry not in self._series:
+            rows = self.on(expiry)
+            if (rows := rows[rows["years"] > 0]).empty:
+                raise InputError(f"{self.chain.underlying} has no standard contract that is open until {expiry}.")
+            self._series[expiry] = rows[rows["root"] == rows.groupby("root")["volatility"].count().idxmax()]
+        return self._series[expiry]
 
     def greeks(self, rows: pd.DataFrame, volatility: str = "volatility") -> dict[str, Floats]:
         """The yield is the one that makes the spot grow to the forward."""

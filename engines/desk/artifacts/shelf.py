@@ -16,7 +16,7 @@ from hmas.engines.desk.artifacts.base import FORMAT, Artifact
 from hmas.engines.desk.artifacts.chains import Chain, Exposure, Ladder
 from hmas.engines.desk.artifacts.plans import Comparison, Plan
 from hmas.engines.desk.artifacts.studies import Backtest, Simulation
-from hmas.harness.errors import InputError
+from hmas.harness.errors import InputError, StoreError
 from hmas.harness.locks import first_free
 from hmas.harness.store.chain import Clock
 from hmas.harness.text import write_whole
@@ -55,11 +55,15 @@ class Shelf:
         text = adapter(kind).dump_json(stamped).decode()
         adapter(kind).validate_json(text)
         path = self.path(kind, artifact.underlying, artifact.expiry, getattr(artifact, "structure", None))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with first_free([self.folder / "lock"], timeout=60, what="the desk's artifacts"):
-            if path.exists():
-                _archive(path, text)
-            write_whole(path, text)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with first_free([self.folder / "lock"], timeout=60, what="the desk's artifacts"):
+                if path.exists():
+                    _archive(path, text)
+                write_whole(path, text)
+        except (OSError, InputError) as error:
+            cause = f"{path}: cannot write it: {error.strerror or error}." if isinstance(error, OSError) else error
+            raise StoreError(f"{cause} Mend that, or set `folder` in [desk] to another place.") from error
         return stamped
 
     def load(

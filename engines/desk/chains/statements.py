@@ -2,30 +2,15 @@
 
 import json
 import re
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime
 from typing import Any
-
-from dateutil import parser
 
 from hmas.engines.desk.chains.contracts import NEW_YORK
 from hmas.engines.desk.chains.headings import OF_A_CONTRACT, OF_THE_CHAIN
 from hmas.engines.market.headings import plain
+from hmas.engines.market.zones import parsed_time
 from hmas.harness.errors import InputError
 
-_OFFSETS = {
-    "EST": -5,
-    "EDT": -4,
-    "CST": -6,
-    "CDT": -5,
-    "MST": -7,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-    "CET": 1,
-    "CEST": 2,
-    "BST": 1,
-}
-_ZONES = {"ET": NEW_YORK} | {name: timezone(timedelta(hours=hours)) for name, hours in _OFFSETS.items()}
 _DEEPEST = 6
 
 
@@ -35,10 +20,8 @@ def moment_in(text: str, what: str) -> datetime:
     if not re.match(r"\d{4}-\d\d-\d\d|\d{8}$|.*[A-Za-z]{3}.*\b\d{4}\b", text.strip()):
         raise unread
     try:
-        moment: datetime = parser.parse(
-            text, tzinfos=lambda name, offset: offset if offset is not None or not name else _ZONES[name]
-        )
-    except (ValueError, OverflowError, KeyError):
+        moment = parsed_time(text)
+    except (ValueError, OverflowError, LookupError):
         raise unread from None
     if not 1970 < moment.year < 2200:
         raise unread

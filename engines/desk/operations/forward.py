@@ -27,7 +27,7 @@ def mark(desk: Desk, request: requests.PositionsRequest) -> PaperRecord:
 
 
 def close(desk: Desk, request: requests.CloseRequest) -> PaperRecord:
-    with desk.project.store() as store, alone(desk.shelf.folder / "closing", what="the desk's positions"):
+    with desk.project.store() as store, alone(desk.project.store_folder / "desk.lock", what="the desk's positions"):
         (holding,) = (paper := Paper(store)).holdings(request.id)
         if holding.position.status == "closed":
             raise InputError(f"Position {request.id} is closed already.")

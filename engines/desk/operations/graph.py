@@ -15,7 +15,7 @@ from hmas.engines.desk.requests import narrowed
 from hmas.engines.desk.results import GraphRun
 from hmas.engines.desk.studies.history import has_history
 from hmas.engines.desk.workplace import Desk, chosen_expiry
-from hmas.harness.errors import HmasError
+from hmas.harness.errors import HmasError, StoreError
 
 _DERIVED: dict[str, type[Artifact]] = {
     "greeks": Ladder,
@@ -43,6 +43,8 @@ def run_graph(
             continue
         try:
             runners[kind]()
+        except StoreError:
+            raise  # The disk's fault is no step's failure.
         except HmasError as error:
             failures.append(f"{kind}: {error}")
         else:

@@ -9,10 +9,6 @@ from scipy.special import ndtr
 Floats = NDArray[np.float64]
 
 DAYS_A_YEAR = 365
-GREEKS = (
-    *("delta", "vega", "theta", "rho", "lambda", "gamma", "vanna", "vomma"),
-    *("charm", "veta", "speed", "zomma", "color", "ultima", "dual_delta", "dual_gamma"),
-)
 
 
 def floats(*values: ArrayLike) -> list[Floats]:

@@ -19,7 +19,6 @@ from hmas.engines.events.signals.overlay import record_vector
 from hmas.engines.events.sources.acquiring import Batch, acquire
 from hmas.engines.events.sources.model import IngestOptions, Origin
 from hmas.harness.agents.router import Router
-from hmas.harness.locks import alone
 from hmas.harness.store.store import Record, Store
 from hmas.harness.text import plural
 
@@ -90,7 +89,7 @@ def catalogue(
     stamped = [stamper.stamp(item, batch) for batch in batches for item in batch.items]
     with (
         project.store() as store,
-        alone(project.store_folder / "events.lock", what="the catalogue of events"),
+        project.writing(),
         project.monitor(store).attended("hmas.events"),
     ):
         new, unlinked, step = _new(store, stamped), 0, _WITH_A_MODEL if model else _AT_A_TIME

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from hmas.engines.events.project import Project
-from hmas.engines.market.cli.options import reading_options
+from hmas.engines.market.cli.options import day_or_time, reading_options
 from hmas.engines.market.options import ReadOptions
 from hmas.harness.cli.output import personal_config
 
@@ -22,18 +22,8 @@ def here() -> Project:
     return Project.open(config=personal_config())
 
 
-def _day_or_time(context: click.Context, option: click.Parameter, text: str | None) -> date | None:
-    try:
-        when = None if text is None else (date if len(text.strip()) <= 10 else datetime).fromisoformat(text.strip())
-    except ValueError:
-        raise click.BadParameter("give a day or a time, as 2024-03-20 or 2024-03-20T14:00Z.") from None
-    if when and not 1900 <= when.year < 9000:
-        raise click.BadParameter("give a year from 1900 to 8999.")
-    return when
-
-
 as_of_option = click.option(
-    "--as-of", callback=_day_or_time, metavar="WHEN", help="A time, or the end of a day. By default, now."
+    "--as-of", type=day_or_time, metavar="WHEN", help="A time, or the end of a day. By default, now."
 )
 asset_option = click.option("--asset", metavar="SYMBOL", help="Only this asset.")
 close_option = click.option(

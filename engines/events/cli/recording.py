@@ -1,7 +1,7 @@
 """`hmas events ingest`, `confirm` and `score`: the commands that add to the catalogue."""
 
 from dataclasses import asdict
-from datetime import date, timedelta
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,13 +16,6 @@ from hmas.harness.errors import Exit, InputError
 
 if TYPE_CHECKING:
     from hmas.engines.events.grading.moves import Prices
-
-
-def _duration(context: click.Context, option: click.Parameter, text: str | None) -> timedelta | None:
-    try:
-        return None if text is None else parse_duration(text)
-    except ValueError as error:
-        raise click.BadParameter(f"{error}.") from None
 
 
 @click.command(epilog="Example: hmas events ingest headlines.csv notes/ https://example.org/markets.rss")
@@ -43,7 +36,7 @@ def _duration(context: click.Context, option: click.Parameter, text: str | None)
 @click.option("--date-column", metavar="NAME", help="The one with a table's times.")
 @click.option("--dayfirst/--no-dayfirst", default=None, help="Whether 01/02 is in February.")
 @click.option("--rising", type=click.Choice(["good", "bad"]), help="What news a rise in an index is.")
-@click.option("--lag", callback=_duration, metavar="TIME", help="From an index's dates to their release, as 45d.")
+@click.option("--lag", type=parse_duration, metavar="TIME", help="From an index's dates to their release, as 45d.")
 @click.option(
     "--reader", metavar="SEAT|AGENT", help="Who reads what the lexicon is unsure of. By default, the seat `reader`."
 )
@@ -69,11 +62,10 @@ def confirm(*, most: int | None, output_format: str) -> None:
     from hmas.engines.events.catalogue.view import View
     from hmas.engines.events.signals.confirming import confirm
     from hmas.engines.events.signals.overlay import record_vector
-    from hmas.harness.locks import alone
 
     with (
         (project := here()).store() as store,
-        alone(project.store_folder / "events.lock", what="the catalogue of events"),
+        project.writing(),
         progress_line() as progress,
     ):
         reviews = confirm(project, store, project.router(), most=most, progress=progress)

@@ -20,6 +20,7 @@ SEAT = "reader"
 LEXICON, SOURCE = "lexicon", "source"
 
 _SENTENCE_END = re.compile(r"(?<=[^\sA-Z][.!?])\s+|\s*[;\n]\s*|:\s+(?![A-Z.-]{1,7}\))|,\s+(?=[A-Z]{3}/?[A-Z]{3}\b)")
+_PIECE = re.compile(r"(?s).{1,1000}(?:\s|$)|.{1,1000}")
 _IN_THE_TITLE, _BY_ITS_TOPIC, _IN_THE_TEXT = 1.0, 0.7, 0.4
 _TEXT_WEIGHT = 0.5
 _MOST_ASSETS, _MOST_QUESTIONS = 20, 3
@@ -76,7 +77,7 @@ class FixedReader:
         whole, tones, relevance = Tone(), defaultdict[str, Tone](Tone), dict.fromkeys(given, _IN_THE_TITLE)
         subjects = dict.fromkeys(given, 1)
         for text, nearness in ((item.title, _IN_THE_TITLE), (item.text, _IN_THE_TEXT)):
-            sentences = [part for each in _SENTENCE_END.split(text) for part in self._parts(each, given)]
+            sentences = [part for each in _sentences(text) for part in self._parts(each, given)]
             # A long text counts by its mean, or it would drown its title.
             weight = 1 if nearness == _IN_THE_TITLE else _TEXT_WEIGHT / max(len(sentences), 1) ** 0.5
             for sentence, mentions in sentences:
@@ -132,6 +133,11 @@ class ModelReader:
             else:
                 links[asset], reader = link._replace(sentiment=_joined(link.sentiment, answer.value)), answer.agent.name
         return replace(reading, links=links, sentiment=next(iter(links.values())).sentiment, read_by=reader)
+
+
+def _sentences(text: str) -> list[str]:
+    """An endless one is cut between words, since a sentence costs the square of the assets that it names."""
+    return [piece for each in _SENTENCE_END.split(text) for piece in _PIECE.findall(each) or [each]]
 
 
 def _sentiment_in(reply: Reply) -> float:

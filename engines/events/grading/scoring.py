@@ -11,7 +11,6 @@ from hmas.engines.events.facts import UNSCORED
 from hmas.engines.events.grading.moves import GAP, NO_HISTORY, NO_PRICES, Move, Prices
 from hmas.engines.events.grading.standings import STANDS, Standing, standings
 from hmas.engines.events.project import Project
-from hmas.harness.locks import alone
 from hmas.harness.scoreboard.ledger import results
 from hmas.harness.scoreboard.model import Forecast, Outcome
 from hmas.harness.store.store import Record, Store
@@ -37,7 +36,7 @@ def score(
     project: Project, prices: Prices | None, *, as_of: date | None = None, give_up: Collection[str] = ()
 ) -> Scored:
     """For the assets in `give_up`, a matured prediction that cannot be scored is closed with no score."""
-    with project.store() as store, alone(project.store_folder / "events.lock", what="the catalogue of events"):
+    with project.store() as store, project.writing():
         view, abandoned = View.of(project, store, as_of), set(map(symbol_of, give_up))
         until = min(view.as_of, project.clock())
         records, counts, unscored = list[Record](), Counter[str](), defaultdict[str, Counter[str]](Counter)

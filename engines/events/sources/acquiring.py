@@ -1,20 +1,18 @@
 """From what the user names to items: files, folders and addresses, each read by the source that knows it."""
 
 import contextlib
-import itertools
 import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hmas.engines.events.sources.model import EventSource, Item, Origin
+from hmas.engines.events.sources.model import EventSource, Item, Origin, within_the_limit
+from hmas.engines.market.reading.files import contents
 from hmas.engines.market.sources.web import download
 from hmas.harness.errors import InputError
 from hmas.harness.plugins import registered
 from hmas.harness.text import listing, plural
-
-MOST_ITEMS = 1_000_000
 
 _IN_A_FOLDER = re.compile(r"(?i)\.(md|markdown|txt|xml|rss|atom|[ct]sv|jsonl?|ndjson|gz|zip|wav|flac|ogg|opus|mp3)$")
 
@@ -45,7 +43,7 @@ def acquire(wanted: Origin) -> Iterator[Batch]:
             yield _batch(replace(wanted, path=copy), is_fetched=True)
     elif path.exists() and not path.is_file():
         # A pipe can be read only once, and several sources look at it.
-        with path.open("rb") as pipe, _saved(pipe.read(2**29), wanted.name) as copy:
+        with _saved(contents(path), wanted.name) as copy:
             yield _batch(replace(wanted, path=copy), is_fetched=False)
     else:
         yield _batch(replace(wanted, path=path if path.exists() else None), is_fetched=not path.exists())
@@ -63,9 +61,7 @@ def _saved(content: bytes, name: str) -> Iterator[Path]:
 
 def _batch(origin: Origin, *, is_fetched: bool) -> Batch:
     name, source = _source_of(origin)
-    items = list(itertools.islice(source.read(origin), MOST_ITEMS + 1))
-    if len(items) > MOST_ITEMS:
-        raise InputError(f"{origin.name}: it is over the limit of {MOST_ITEMS:,} items. Cut it in parts.")
+    items = within_the_limit(origin, source.read(origin))
     if empty := sum(not item.title.strip() for item in items):
         origin.notes.append(f"{origin.name}: passed over {plural(empty, 'item')} with no words.")
     return Batch(origin.name, name, [item for item in items if item.title.strip()], is_fetched)

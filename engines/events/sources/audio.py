@@ -35,10 +35,8 @@ def _read(origin: Origin) -> Iterator[Item]:
         return
     if not origin.options.model:
         raise InputError(f"{origin.name}: a recording needs Whisper. Leave out --no-model.")
-    pieces = _pieces(origin)
-    speech = require_extra("hmas.harness.agents.kinds.hf.speech", extra="models", needed_by="Transcribing")
     # In silence Whisper hears words that nobody said.
-    heard = [speech.transcribe(origin.settings.whisper, origin.root, each) for each in pieces if each.std() > _SILENCE]
+    heard = [_heard(origin, each) for each in _pieces(origin) if each.std() > _SILENCE]
     if not (words := " ".join(heard).strip()):
         origin.notes.append(f"{origin.name}: no speech was heard in it.")
         return
@@ -52,9 +50,14 @@ def _read(origin: Origin) -> Iterator[Item]:
     )
 
 
+def _heard(origin: Origin, piece: np.ndarray) -> str:
+    """The libraries take seconds to load, which a recording that cannot be read need not wait for."""
+    speech = require_extra("hmas.harness.agents.kinds.hf.speech", extra="models", needed_by="Transcribing")
+    return str(speech.transcribe(origin.settings.whisper, origin.root, piece))
+
+
 def _pieces(origin: Origin) -> Iterator[np.ndarray]:
     """Mono, at Whisper's rate, and cut where it is quietest."""
-    from scipy.signal import resample_poly
 
     soundfile: Any = require_extra("soundfile", extra="models", needed_by="Transcribing")
     try:
@@ -62,6 +65,8 @@ def _pieces(origin: Origin) -> Iterator[np.ndarray]:
             rate, left = recording.samplerate, np.zeros(0, np.float32)
             if recording.frames > _LONGEST_HOURS * 3600 * rate:
                 raise InputError(f"{origin.name}: it is over the limit of {_LONGEST_HOURS} hours. Cut it in parts.")
+            from scipy.signal import resample_poly
+
             common = math.gcd(rate, _RATE)
             while len(sound := np.append(left, recording.read(_PIECE * rate - len(left), "float32", True).mean(1))):
                 end = _pause_in(sound, rate) if len(sound) == _PIECE * rate else len(sound)

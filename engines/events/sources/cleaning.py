@@ -4,7 +4,7 @@ import contextlib
 import html
 import re
 from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from datetime import date, datetime, time, timedelta
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -15,20 +15,18 @@ import pyarrow as pa  # type: ignore[import-untyped]
 from hmas.engines.events.sources.model import Origin
 from hmas.engines.market.reading.table import Column, Table
 from hmas.engines.market.reading.timeline import holds_date_numbers, holds_dates, times_in_zone
+from hmas.engines.market.zones import parsed_time
 from hmas.harness.errors import InputError
 
 _TAGS = "a|b|i|u|s|p|br|hr|em|strong|span|div|ul|ol|li|h[1-6]|table|tbody|t[rdh]|img|font|sup|sub|fig\\w+|blockquote"
 _TAG = re.compile(rf"(?i)</\w{{1,20}}>|<(?:{_TAGS}) ?/?>|<\w{{1,20}}\s+[\w:-]+=[^<>]{{0,2000}}>|<!--[^<>]{{0,2000}}-->")
-_ZONED = re.compile(r"\d:\d\d(?::[\d.]+)?\s*(?:[AP]M\s*)?(?:[-+]\d|(?![AP]M\b)[A-Z])|^\d{9,}$", re.I)
-_HOURS = {"UT": 0, "UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "JST": 9, "HKT": 8, "SGT": 8, "AEST": 10}
-_HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10}
-_ZONES = {"ET": "America/New_York", "CT": "America/Chicago", "PT": "America/Los_Angeles"}
 _SECOND_LEVELS = {"co", "com", "org", "net", "gov", "ac"}
 _DAY_IN_A_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
 
 
 def without_markup(text: str) -> str:
-    return " ".join(html.unescape(_TAG.sub(" ", text)).split())
+    # html.unescape fails on a character's number that is too long for `int`.
+    return " ".join(html.unescape(re.sub(r"&#\d{20,};?", " ", _TAG.sub(" ", text))).split())
 
 
 def site_of(url: str | None) -> str | None:
@@ -58,24 +56,12 @@ def spelt_time(text: str) -> date | None:
     """Of a date that names its month or begins with its year. In an unknown zone, it is the next day."""
     from dateutil import parser
 
-    def zone(name: str | None, offset: int | None) -> tzinfo | None:
-        if offset is None and name and name not in (*_HOURS, *_ZONES):
-            raise LookupError(name)
-        seconds = 3600 * _HOURS[name] if offset is None and name in _HOURS else offset
-        return (
-            ZoneInfo(_ZONES[name])
-            if name in _ZONES
-            else None
-            if seconds is None
-            else timezone(timedelta(seconds=seconds))
-        )
-
-    text = re.sub(r"(GMT|UTC)(?=[-+])", "", text[:100])  # dateutil would turn the sign round.
+    text = text[:100]
     if not re.search(r"^\d{4}|[A-Za-z]{3}.*\d{4}", text) or len(re.findall(r"\d", text)) < 5:
         return None
     try:
         try:
-            moment = parser.parse(text, tzinfos=zone)
+            moment = parsed_time(text)
         except LookupError:
             return parser.parse(text, ignoretz=True).date() + timedelta(days=1)
     except (ValueError, OverflowError):
@@ -90,9 +76,9 @@ def times_in(origin: Origin, columns: dict[str, Sequence[str]], lines: Sequence[
         Column((name,), pa.array(each, pa.string()), number) for number, (name, each) in enumerate(columns.items(), 1)
     ]
     table = Table(source=origin.name, columns=cells, lines=np.array(lines), line_word="line", notes=origin.notes)
-    # Apart, or those with no zone would be taken for UTC.
-    for is_zoned in (False, True):
-        if rows := [row for row, text in enumerate(texts) if text and bool(_ZONED.search(text)) == is_zoned]:
+    # A column is read either as numbers or as text, and joined files may have both.
+    for is_a_number in (False, True):
+        if rows := [row for row, text in enumerate(texts) if text and text.isdecimal() == is_a_number]:
             try:
                 found |= zip(rows, _times_of(origin, table.take(np.array(rows))), strict=True)
             except InputError:

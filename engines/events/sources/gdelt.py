@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 from hmas.engines.events.sources.cleaning import site_of, without_markup
 from hmas.engines.events.sources.model import EventSource, Item, Origin
 from hmas.engines.market.reading.files import contents, unpacked
+from hmas.engines.market.reading.frames import text_of
 from hmas.harness.errors import InputError
 from hmas.harness.text import decode
 
@@ -103,11 +104,21 @@ def _words_in(url: str) -> str:
 def _articles(origin: Origin, text: str) -> list[Item]:
     try:
         return [
-            Item(title=each["title"], url=each["url"], happened=_time(re.sub("[TZ]", "", each["seendate"])))
+            Item(
+                title=_stated(each["title"]),
+                url=_stated(each["url"]),
+                happened=_time(re.sub("[TZ]", "", each["seendate"])),
+            )
             for each in json.loads(text, strict=False)["articles"]
         ]
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"{origin.name}: this is not GDELT's list of articles ({error!r}). Fetch it again.") from None
+
+
+def _stated(value: object) -> str:
+    if not isinstance(value, str | None):
+        raise TypeError(f"{value!r:.40} is not text")
+    return text_of(value)
 
 
 def _time(digits: str) -> date:

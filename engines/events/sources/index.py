@@ -48,7 +48,7 @@ def _recognises(origin: Origin) -> bool:
     except InputError:
         return False
     if origin.options.column:
-        return (named := _named(table, (plain(origin.options.column),))) is not None and is_numeric(named)
+        return (named := table.column(origin.options.column)) is not None and is_numeric(named)
     times = time_columns(table)
     has_words = any(plain(column.name) in (*TITLE, *TEXT) for column in table.columns)
     return bool(times) and not has_words and all(column in times or is_numeric(column) for column in table.columns)
@@ -88,14 +88,10 @@ def _read(origin: Origin) -> Iterator[Item]:
         )
 
 
-def _named(table: Table, names: tuple[str, ...]) -> Column | None:
-    return next((column for name in names for column in table.columns if plain(column.name) == name), None)
-
-
 def _column(origin: Origin, table: Table) -> Column:
     times, wanted = time_columns(table), origin.options.column
     values = [each for each in table.columns if each not in times and plain(each.name) not in _EXPECTED]
-    found = _named(table, (plain(wanted),)) if wanted else values[0] if len(values) == 1 else _named(table, _VALUES)
+    found = table.column(wanted) if wanted else values[0] if len(values) == 1 else table.column(*_VALUES)
     if found is None:
         raise table.error(f"name the index with --column: there are {quoted(each.name for each in values) or 'none'}.")
     return found
@@ -119,7 +115,7 @@ def _meaning(origin: Origin, name: str) -> tuple[str, str, int]:
 
 def _rows(origin: Origin, table: Table, column: Column) -> pd.DataFrame:
     """Of a period with several vintages, the first comes first."""
-    released, expected, dayfirst = _named(table, _RELEASED), _named(table, _EXPECTED), origin.options.dayfirst
+    released, expected, dayfirst = table.column(*_RELEASED), table.column(*_EXPECTED), origin.options.dayfirst
     others = [each for each in date_columns(table) if not plain(each.name).startswith("realtime") and each != released]
     if (dates := main if (main := main_date(table)) in others else next(iter(others), released)) is None:
         raise table.error("no dates were found. Give each value one such as 2024-03-20.")

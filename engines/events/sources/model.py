@@ -1,16 +1,21 @@
 """What a source of news is given, and what it gives back."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from hmas.engines.events.settings import EventSettings
 from hmas.harness.errors import InputError
 
+MOST_ITEMS = 1_000_000
+
 _HEAD = 64 * 1024
+
+Entry = TypeVar("Entry")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -85,3 +90,9 @@ class EventSource:
     recognises: Callable[[Origin], bool]
     read: Callable[[Origin], Iterable[Item]]
     """Raises an InputError that names the place, if the file cannot be used."""
+
+
+def within_the_limit(origin: Origin, entries: Iterable[Entry]) -> list[Entry]:
+    if len(found := list(itertools.islice(entries, MOST_ITEMS + 1))) > MOST_ITEMS:
+        raise InputError(f"{origin.name}: it is over the limit of {MOST_ITEMS:,} items. Cut it in parts.")
+    return found

@@ -9,12 +9,13 @@ import yaml
 
 from hmas.engines.events.sources.cleaning import day_in, first_sentence, times_in
 from hmas.engines.events.sources.model import EventSource, Item, Origin
-from hmas.engines.events.sources.table import ASSETS, HAPPENED, PUBLISHER, TEXT, TITLE, symbols_in
+from hmas.engines.events.sources.table import ASSETS, HAPPENED, PUBLISHER, TEXT, TITLE, header_of, symbols_in
 from hmas.engines.market.headings import plain
 from hmas.harness.errors import InputError
 from hmas.harness.text import MEGABYTE, decode, read_text, shortened
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)?(?:---|\.\.\.)[ \t]*(?:\n|$)", re.S)
+_DEEPEST = 20
 
 
 def _recognises(origin: Origin) -> bool:
@@ -23,9 +24,9 @@ def _recognises(origin: Origin) -> bool:
         return suffix in (".md", ".markdown")
     # Spreadsheets save tables under this name too.
     first = (decode(origin.head) or "").strip().partition("\n")[0]
-    return "\t" not in first and not (
-        len(cells := re.split("[,;|]", first)) > 1 and {*TITLE, *TEXT, *HAPPENED} & set(map(plain, cells))
-    )
+    is_headed = len(cells := re.split("[,;|]", first)) > 1 and {*TITLE, *TEXT, *HAPPENED} & set(map(plain, cells))
+    # A note may hold a table in Markdown, whose header is on a line that starts with a bar.
+    return not ("\t" in first or is_headed or (b"\n|" not in origin.head and len(header_of(origin)) > 1))
 
 
 def _read(origin: Origin) -> Iterator[Item]:
@@ -52,15 +53,25 @@ def _read(origin: Origin) -> Iterator[Item]:
 def _facts(origin: Origin, text: str) -> dict[str, Any]:
     """Every value stays text: the ticker ON is not a truth."""
     try:
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.BaseLoader)):
-            raise yaml.YAMLError("it has an alias")
+        _require_plain(text)
         facts = yaml.load(text, yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError) as error:
+    except yaml.YAMLError as error:
         cause = shortened(str(error), 160)
         raise InputError(f"{origin.name}: the front matter is not YAML ({cause}). Put its values in quotes.") from None
     if not isinstance(facts, dict):
         raise InputError(f"{origin.name}: the front matter must be lines such as `date: 2024-03-20`.")
     return {plain(key): value for key, value in facts.items()}
+
+
+def _require_plain(text: str) -> None:
+    """Before it is built. The scanner spends a long time on each of many open brackets."""
+    depth = 0
+    for event in yaml.parse(text, yaml.BaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.AliasEvent):
+            raise yaml.YAMLError("it has an alias")
+        if depth > _DEEPEST:
+            raise yaml.YAMLError(f"it is nested over {_DEEPEST} deep")
 
 
 source = EventSource(recognises=_recognises, read=_read)

@@ -1,16 +1,20 @@
 """Headlines in CSV, JSON or JSON Lines: a row for each."""
 
+import csv
+import functools
 import re
 from collections.abc import Collection, Iterator
 from datetime import date
 from typing import Any
 
 from hmas.engines.events.sources.cleaning import first_sentence, times_in, without_markup
-from hmas.engines.events.sources.model import EventSource, Item, Origin
+from hmas.engines.events.sources.model import EventSource, Item, Origin, within_the_limit
 from hmas.engines.market.headings import plain
 from hmas.harness.errors import InputError
 from hmas.harness.tables import read_rows
-from hmas.harness.tables.model import quoted
+from hmas.harness.tables.model import key_for, quoted
+from hmas.harness.tables.reading import LARGEST_TABLE, is_json
+from hmas.harness.tables.source import open_text
 
 TITLE = ("title", "headline", "headlines", "news", "newstitle", "articletitle", "subject")
 TEXT = ("text", "body", "content", "summary", "description", "article", "abstract", "tweet", "message", "sentence")
@@ -38,6 +42,11 @@ _LISTS = ("articles", "feed", "results", "data", "news", "items")
 _NO_SYMBOL = {"", "NAN", "N/A", "NA", "NONE", "NULL", "-"}
 _URL = ("url", "link", "articleurl", "sourceurl")
 
+_WHAT = "table of news"
+_LOOKED_AT, _TITLE_LINES = 16_000, 30
+_DEEPEST = 8
+_key = functools.lru_cache(maxsize=1024)(plain)
+
 Values = dict[str, Any]
 
 
@@ -49,12 +58,30 @@ def symbols_in(value: object) -> tuple[str, ...]:
     return tuple(each for each in bare if each.upper() not in _NO_SYMBOL)
 
 
+def header_of(origin: Origin) -> list[str]:
+    """The known headings on the line that has the most of them, so that titles above it are passed over."""
+    with open_text(origin.file, what=_WHAT, limit=LARGEST_TABLE) as file:
+        head = file.read(_LOOKED_AT)
+    if is_json(origin.file, head):
+        return []
+    named = [plain(each) for each in (origin.options.column, origin.options.date_column) if each]
+    known = {*TITLE, *TEXT, *HAPPENED, *PUBLISHER, *ASSETS, *_AVAILABLE, *_URL, *named}
+    splits = (
+        next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        for line in head.split("\n")[:_TITLE_LINES]
+        for delimiter in ",;\t|"
+    )
+    # A title may be a heading too, as `News` is, but stands alone on its line.
+    candidates = [([key_for(c) for c in cells if plain(c) in known], sum(map(bool, cells))) for cells in splits]
+    return max((each for each in candidates if each[0]), key=lambda each: (len(each[0]), each[1] > 1), default=([], 0))[
+        0
+    ]
+
+
 def _read(origin: Origin) -> Iterator[Item]:
-    lines, rows = list[int](), list[Values]()
-    for each in read_rows(origin.file, what="table of news"):
-        for values in _unwrapped(each.values):
-            lines.append(int(number[0]) if (number := re.search(r"\d+$", each.place)) else len(lines) + 1)
-            rows.append(values)
+    found = read_rows(origin.file, what=_WHAT, required=header_of(origin))
+    placed = within_the_limit(origin, ((row.place, each) for row in found for each in _unwrapped(row.values)))
+    lines, rows = [int(place.rpartition(" ")[2]) for place, _ in placed], [values for _, values in placed]
     headings = dict.fromkeys(key for row in rows for key in row)
     title = (plain(origin.options.column),) if origin.options.column else TITLE
     if rows and not headings.keys() & {*title, *(() if origin.options.column else TEXT)}:
@@ -77,13 +104,14 @@ def _read(origin: Origin) -> Iterator[Item]:
         )
 
 
-def _unwrapped(values: Values) -> list[Values]:
+def _unwrapped(values: Values, depth: int = _DEEPEST) -> list[Values]:
     """An API wraps its articles in an object, and may wrap each one's content in another."""
-    row = {plain(key): value for key, value in values.items()}
-    if not row.keys() & set(TITLE):
+    row = {_key(key): value for key, value in values.items()}
+    if depth and row.keys().isdisjoint(TITLE):
         for name in (each for each in _LISTS if isinstance(row.get(each), list)):
-            return [inner for each in row[name] if isinstance(each, dict) for inner in _unwrapped(each)]
-    return _unwrapped(row.pop("content") | row) if isinstance(row.get("content"), dict) else [row]
+            return [inner for each in row[name] if isinstance(each, dict) for inner in _unwrapped(each, depth - 1)]
+    is_wrapped = depth and isinstance(row.get("content"), dict)
+    return _unwrapped(row.pop("content") | row, depth - 1) if is_wrapped else [row]
 
 
 def _dated_by(origin: Origin, headings: Collection[str]) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from hmas.engines.market.options import ReadOptions
 from hmas.engines.market.reading import read_panel, read_series
 from hmas.engines.market.reading.files import load
 from hmas.engines.market.reading.frames import text_of
+from hmas.engines.market.reading.headings import SYMBOL, says
 from hmas.engines.market.reading.table import Column, Table
 from hmas.engines.market.reading.timeline import date_columns, holds_date_numbers, holds_dates, main_date, times_in_zone
 from hmas.engines.market.series import MarketSeries, Reading
@@ -32,6 +33,7 @@ _AFTER_THE_CLOSE = {
     "postmarket",
 }
 _SYMBOL_HEADINGS = ("symbol", "ticker", "asset", "instrument", "pair")
+_NAMES = "symbol|ticker|company|name|issuer|firm"
 
 
 def study_files(
@@ -48,7 +50,7 @@ def study_files(
     """`market` is a file, or else a column of the prices."""
     table = _chosen(load(events, ReadOptions(dayfirst=reading.dayfirst)), where)
     times = _times(table, date_column, reading.dayfirst, zone)
-    named = next((each for each in table.columns if plain(each.name) in _SYMBOL_HEADINGS), None)
+    named = table.column(*_SYMBOL_HEADINGS)
     symbols = _words(named) if named and not reading.column else None
     returns, read = _returns(prices, reading, symbols)
     if symbols and not set(symbols) & set(returns):
@@ -75,7 +77,7 @@ def _words(column: Column) -> list[str]:
 
 
 def _column(table: Table, name: str) -> Column:
-    if found := next((each for each in table.columns if plain(each.name) == plain(name)), None):
+    if found := table.column(name):
         return found
     raise table.error(f"there is no column {name!r}, only {listing((each.name for each in table.columns), most=12)}.")
 
@@ -103,7 +105,8 @@ def _times(table: Table, name: str | None, dayfirst: bool | None, zone: tzinfo) 
         raise table.error("the event has no date. Give it one, or remove the row.", int(times.isna().argmax()))
     if all(re.fullmatch(r"\d{4}[-/]?\d\d|\d\d?[-/]\d{4}|[A-Za-z]+[- ]\d{4}", each) for each in _words(column)):
         raise table.error("the dates are months. Give each event its day.")
-    for other in (each for each in table.columns if each.is_text):
+    # AMC is also a company.
+    for other in (each for each in table.columns if each.is_text and not says(each, f"{SYMBOL}|{_NAMES}")):
         if (is_late := np.array([plain(each) in _AFTER_THE_CLOSE for each in _words(other)])).any():
             table.note(f"By {other.name!r}, {is_late.sum():,} events came after the close.")
             times = times.where(~is_late, times.normalize() + pd.Timedelta(hours=23, minutes=59))

@@ -10,7 +10,6 @@ from hmas.engines.gauntlet.cli.demo import demo
 from hmas.engines.gauntlet.cli.run import run
 from hmas.harness.cli.columns import minute, print_columns
 from hmas.harness.cli.output import format_options, personal_config, print_json
-from hmas.harness.config import config_on_disk
 from hmas.harness.engines import Engine
 from hmas.harness.git.repository import Repository
 from hmas.harness.store.location import store_folder
@@ -28,11 +27,10 @@ def gauntlet() -> None:
 @format_options()
 def bar(*, output_format: str) -> None:
     """Print the gates and thresholds in force, with their hash."""
+    from hmas.engines.market.project import Project
     from hmas.harness.documents import toml_text
 
-    repository = Repository.find(Path.cwd())
-    config = config_on_disk(repository.root if repository else Path.cwd(), personal=personal_config())
-    in_force = config.section("gauntlet", Bar())
+    in_force = Project.open(config=personal_config()).config.section("gauntlet", Bar())
     if output_format == "json":
         print_json({"bar": in_force.digest, "thresholds": in_force.to_json()})
     else:

@@ -1,12 +1,13 @@
 """`hmas market ledger`."""
 
 from dataclasses import asdict
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from hmas.engines.market.cli.options import day_or_time
 from hmas.harness.cli.columns import minute, print_columns
 from hmas.harness.cli.output import format_options, print_json, printable
 from hmas.harness.durations import parse_duration
@@ -17,16 +18,9 @@ if TYPE_CHECKING:
     from hmas.engines.market.ledger.model import Position, Statement
 
 
-def _moment(written: str) -> date:
-    try:
-        return date.fromisoformat(written) if len(written) <= len("2024-12-31") else datetime.fromisoformat(written)
-    except ValueError:
-        raise ValueError(f"{written!r} is not a day or a time, such as 2024-12-31 or 2024-12-31T16:00-05:00") from None
-
-
 @click.command(epilog="Example: hmas market ledger core --as-of 2024-12-31 --fills")
 @click.argument("name", metavar="[BOOK]", required=False)
-@click.option("--as-of", type=_moment, metavar="TIME", help="A day, to its end in UTC, or a time. By default now.")
+@click.option("--as-of", type=day_or_time, metavar="TIME", help="A day, to its end in UTC, or a time. By default now.")
 @click.option("--stale-after", type=parse_duration, default="5d", metavar="AGE", help="Of a mark. By default 5d.")
 @click.option("--fills", "with_fills", is_flag=True, help="Also list the book's fills and round trips.")
 @format_options()

@@ -4,11 +4,24 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import fields
+from datetime import date, datetime
 from typing import Any
 
 import click
 
 from hmas.engines.market.options import Kind, ReadOptions
+
+
+def day_or_time(written: str) -> date:
+    """The type of `--as-of`."""
+    text = written.strip()
+    try:
+        when = date.fromisoformat(text) if len(text) <= len("2024-12-31") else datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"{written!r} is not a day or a time, such as 2024-12-31 or 2024-12-31T16:00-05:00") from None
+    if not 1900 <= when.year < 9000:
+        raise ValueError("give a year from 1900 to 8999")
+    return when
 
 
 def _positive(context: click.Context, option: click.Parameter, value: float | None) -> float | None:

@@ -10,7 +10,7 @@ from hmas.engines.market.cli.options import reading_options
 from hmas.engines.market.options import Kind, ReadOptions
 from hmas.harness.cli.output import format_options, print_json, printable
 from hmas.harness.errors import InputError
-from hmas.harness.text import listing, plural
+from hmas.harness.text import listing, plural, write_whole
 
 if TYPE_CHECKING:
     from hmas.engines.market.figures import Figures
@@ -77,7 +77,4 @@ def _write(series: "MarketSeries", target: Path, source: Path) -> None:
         raise InputError(f"{target} is the file that was read. Give --csv another name.")
     is_returns = series.reading.kind is Kind.TRADES and series.reading.unit in ("fraction", "percent")
     clean = series.values.rename(_HEADINGS[Kind.RETURNS if is_returns else series.reading.kind]).rename_axis("date")
-    try:
-        target.write_text(clean.to_csv(index=series.reading.first is not None, lineterminator="\n"))
-    except OSError as error:
-        raise InputError(f"{target}: cannot write the series: {error.strerror}.") from error
+    write_whole(target, clean.to_csv(index=series.reading.first is not None, lineterminator="\n"))

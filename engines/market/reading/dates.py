@@ -4,6 +4,7 @@ import datetime
 import re
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa  # type: ignore[import-untyped]
 import pyarrow.compute as pc  # type: ignore[import-untyped]
 
@@ -11,6 +12,7 @@ from hmas.engines.market.reading.frequency import frequency_of
 from hmas.engines.market.reading.headings import words
 from hmas.engines.market.reading.numbers import SPACES
 from hmas.engines.market.reading.table import MISSING, Cells, Column, Table, matches
+from hmas.engines.market.zones import written_zone
 
 _MONTHS = (
     "jan|ene|gen", "feb|fev", "mar|mrz|mrt|maa|mae", "apr|avr|abr", "may|mai|mei|mag", "jun|juin|giu", "jul|juil|lug",
@@ -29,14 +31,20 @@ CLOCK = r"(?i)^\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?$"
 
 _PARTS = (
     r"(?i)^(?P<day>.*?)(?:(?:[T_:]|,?\s+(?:at )?)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\.?)?|\d{6})"
-    r"\s*(?:[a-z][a-z_/]*)?\s*(?P<offset>[-+]\d\d?:?(?:\d\d)?)?(?:\s*[\[(]?[a-z][a-z_/ ]*[\])]?)?(?P<year> \d{4})?)?$"
+    r"\s*(?P<zone>[a-z][a-z_/]*)?\s*(?P<offset>[-+]\d\d?:?(?:\d\d)?)?(?:\s*[\[(]?(?P<aside>[a-z][a-z_/ ]*)[\])]?)?"
+    r"(?P<year> \d{4})?)?$"
 )
 _ORDERS = {"mdy": "month first", "dmy": "day first", "ymd": "year first"}
 _NONE = (0, 0, 0)
 
 
-def text_dates(table: Table, column: Column, dayfirst: bool | None) -> tuple[np.ndarray, np.ndarray | None]:
-    """The times as the local clock showed them, NaT where missing; and their offsets from UTC, if they have any."""
+def text_dates(
+    table: Table, column: Column, dayfirst: bool | None, *, needs_zones: bool = False
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The times as the local clock showed them, NaT where missing; and their offsets from UTC, if they have any.
+
+    A time with no zone has the offset NaT. So has one in an unknown zone, unless `needs_zones` refuses it.
+    """
     missing = matches(column.cells, MISSING)
     cells = pc.if_else(missing, None, column.cells)
     try:
@@ -47,10 +55,28 @@ def text_dates(table: Table, column: Column, dayfirst: bool | None) -> tuple[np.
     codes = written.indices.to_numpy()
     days = _days(table, column, written.dictionary.to_pylist(), codes, dayfirst)
     times = days[codes] + clock_times(table, column, parts.field("clock"))
-    zones = parts.field("offset").dictionary_encode()
-    offsets = np.array([_offset(zone) for zone in zones.dictionary.to_pylist()], "m8[m]")
-    is_zoned = len(offsets) > 1 or offsets.any() or matches(column.cells[:1], r"\d ?(Z|UTC|GMT|\+00:?00)$").any()
-    return times, offsets[zones.indices.to_numpy()] if is_zoned else None
+    offsets = _offsets(table, column, times, parts, needs_zones=needs_zones)
+    return times, None if np.isnat(offsets).all() else offsets
+
+
+def _offsets(table: Table, column: Column, times: np.ndarray, parts: Cells, *, needs_zones: bool) -> np.ndarray:
+    written = parts.field("offset").dictionary_encode()
+    offsets: np.ndarray = np.array(list(map(_offset, written.dictionary.to_pylist())), "m8[m]")
+    offsets = offsets[written.indices.to_numpy()]
+    for names in (parts.field(place).dictionary_encode() for place in ("zone", "aside")):
+        if len(open_rows := np.flatnonzero(np.isnat(offsets))) == 0:
+            break
+        for code, places in pd.Series(open_rows).groupby(names.indices.to_numpy()[open_rows]):
+            name, rows = names.dictionary[code].as_py().strip(), places.to_numpy()
+            if zone := written_zone(name):
+                local = pd.DatetimeIndex(times[rows])
+                # Of an hour that comes twice, the later: nothing may be known too soon.
+                zoned = local.tz_localize(zone, ambiguous=np.zeros(len(rows), bool), nonexistent="shift_forward")
+                offsets[rows] = (zoned.tz_localize(None) - zoned.tz_convert(None)).to_numpy()
+            elif needs_zones and re.fullmatch(r"[A-Z]{2,5}|\w+/.+", name):
+                cause = f"{column.shown(rows[0])} in {column.name!r} is in an unknown zone. Write it as +05:30."
+                raise table.error(cause, rows[0])
+    return offsets
 
 
 def clock_times(table: Table, column: Column, cells: Cells) -> np.ndarray:
@@ -72,9 +98,9 @@ def _clock(text: str) -> int | None:
     return round((hour * 3600 + minute * 60 + second) * 1e6) if hour <= 24 and max(minute, second) < 61 else None
 
 
-def _offset(text: str) -> int:
+def _offset(text: str) -> int | None:
     found = re.fullmatch(r"([-+])(\d\d?):?(\d\d)?", text)
-    return int(f"{found[1]}1") * (int(found[2]) * 60 + int(found[3] or 0)) if found else 0
+    return int(f"{found[1]}1") * (int(found[2]) * 60 + int(found[3] or 0)) if found else None
 
 
 def _days(table: Table, column: Column, texts: list[str], codes: np.ndarray, dayfirst: bool | None) -> np.ndarray:

@@ -11,12 +11,10 @@ import pyarrow.compute as pc  # type: ignore[import-untyped]
 import pyarrow.csv  # type: ignore[import-untyped]
 
 from hmas.engines.market.reading.layout import tables_in
+from hmas.engines.market.reading.limits import check_lines, check_size
 from hmas.engines.market.reading.table import Cells, Table
 from hmas.harness.errors import InputError
 from hmas.harness.text import MEGABYTE
-
-MOST_COLUMNS = 50_000
-MOST_CELLS = 100_000_000
 
 _NO_DELIMITER = "\x1f"
 _SAMPLE = 256 * 1024
@@ -24,6 +22,7 @@ _PADDING = " \t\r\n\u00a0\u202f\u200b\ufeff"
 
 
 def delimited_tables(source: str, text: str) -> Iterator[Table]:
+    check_lines(source, text)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     if declared := re.match(r'(?i)"?sep=(.)"?[,;\t ]*(?=\n)', text):
         text = text[declared.end() :]
@@ -39,12 +38,6 @@ def delimited_tables(source: str, text: str) -> Iterator[Table]:
     grid, lengths = _grid(source, text, delimiter, _usual_width(lines, delimiter)[0])
     blank = Table(source=source, columns=[], lines=np.empty(0), line_word="line", delimiter=delimiter)
     yield from tables_in(grid, lengths, blank)
-
-
-def check_size(source: str, rows: int, columns: int) -> None:
-    if columns > MOST_COLUMNS or rows * columns > MOST_CELLS:
-        limit = f"{MOST_COLUMNS:,} columns or {MOST_CELLS:,} cells"
-        raise InputError(f"{source}: the table is over the limit of {limit}. Is it the right file?")
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -74,7 +67,7 @@ def _delimiter(lines: list[str]) -> str:
 def _are_unsplit(lines: list[str]) -> bool:
     """A spreadsheet that did not know the separator saves each line as one cell."""
     is_number = re.fullmatch(r'"[-+]?[\d.,]+%?"', lines[0])
-    return not is_number and all(re.fullmatch(r'".*[,;\t].*"', line) for line in lines)
+    return not is_number and all(re.fullmatch(r'"[^,;\t]*[,;\t].*"', line) for line in lines)
 
 
 def _are_pairs(lines: list[str]) -> bool:
@@ -84,7 +77,7 @@ def _are_pairs(lines: list[str]) -> bool:
 
 def _tabbed(text: str) -> str:
     """Columns that are set apart by spaces. A time stays with its date, and `Adj Close` is one heading."""
-    text = re.sub(r"(?m)^ +| +$", "", text)
+    text = re.sub(r"(?m)^ +|(?<! ) +$", "", text)
     return re.sub(r"(?i) {2,}|(?<!\badj) (?!\d\d?:\d\d)", "\t", text)
 
 

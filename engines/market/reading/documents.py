@@ -4,7 +4,7 @@ import io
 import itertools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,8 @@ from typing import Any
 import pandas as pd
 
 from hmas.engines.market.reading.dates import DATE_TEXT
-from hmas.engines.market.reading.delimited import check_size
 from hmas.engines.market.reading.frames import cells_of, frame_table, grid_tables, text_of
+from hmas.engines.market.reading.limits import check_size
 from hmas.engines.market.reading.table import Table, matches
 from hmas.harness.tables.json_stream import JsonStream
 
@@ -24,8 +24,9 @@ _NAMES = ("columns", "column_names", "fields")
 
 def json_tables(source: str, text: str) -> list[Table]:
     stream, documents = JsonStream(Path(source), io.StringIO(), text), []
+    decoder = json.JSONDecoder(object_pairs_hook=_without_loss)
     while stream.peek():
-        documents.append(stream.value(json.JSONDecoder(object_pairs_hook=_without_loss)))
+        documents.append(stream.value(decoder))
     whole = documents[0] if len(documents) == 1 else documents
     return list(_tables(source, whole, ())) or list(_tables(source, [whole], ()) if _is_flat(whole) else [])
 
@@ -43,7 +44,7 @@ def _tables(source: str, node: Any, path: tuple[str, ...]) -> Iterator[Table]:
     if isinstance(node, list) and all(isinstance(row, list) for row in node) and _is_header(node[0]):
         yield from grid_tables(source, [[text_of(cell) for cell in row] for row in node], ".".join(path))
         return
-    if (frame := _frame(node, path)) is not None:
+    if (frame := _frame(source, node, path)) is not None:
         check_size(source, *frame.shape)
         yield replace(frame_table(source, frame.rename(columns=_levels)), title=".".join(path), line_word="record")
         return
@@ -57,20 +58,20 @@ def _is_header(row: list[Any]) -> bool:
     return bool(row) and all(isinstance(cell, str) and not re.search(r"\d{2}", cell) for cell in row)
 
 
-def _frame(node: Any, path: tuple[str, ...]) -> pd.DataFrame | None:
+def _frame(source: str, node: Any, path: tuple[str, ...]) -> pd.DataFrame | None:
     name = path[-1] if path else ""
     if isinstance(node, list):
         if _is_flat(node):
             return pd.DataFrame({name: node})
         if all(isinstance(row, list) and _is_flat(row) for row in node):
+            check_size(source, len(node), max(map(len, node)))
             frame = pd.DataFrame(dict(enumerate(itertools.zip_longest(*node))))
             return frame.set_axis(["", name] if frame.shape[1] == 2 else [""] * frame.shape[1], axis=1)
         if all(isinstance(row, dict) for row in node) and not (len(node) == 1 and not _is_flat(node[0])):
-            return (
-                pd.json_normalize(node, max_level=1)
-                if any(isinstance(v, dict) for v in node[0].values())
-                else pd.DataFrame(node)
-            )
+            is_nested = any(isinstance(each, dict) for each in node[0].values())
+            inner = (each for row in node if is_nested for each in row.items() if isinstance(each[1], dict))
+            check_size(source, len(node), _key_count(node) + len({(key, k) for key, keys in inner for k in keys}))
+            return pd.json_normalize(node, max_level=1) if is_nested else pd.DataFrame(node)
         return None
     if isinstance(node.get("data"), list) and (split := _split(node)) is not None:
         return split
@@ -86,14 +87,21 @@ def _frame(node: Any, path: tuple[str, ...]) -> pd.DataFrame | None:
         if all(isinstance(row, dict) and _is_flat(row) for row in node.values()) and not _are_dates(
             next(iter(node.values()))
         ):
+            check_size(source, len(node), _key_count(node.values()))
             return pd.DataFrame(list(node.values()), index=list(node))
     if all(isinstance(column, dict) and _is_flat(column) and _are_rows(column) for column in node.values()):
+        check_size(source, _key_count(node.values()), len(node))
         return pd.DataFrame(node)
     lists = {key: column for key, column in node.items() if isinstance(column, list) and _is_flat(column) and column}
     if lists and len({len(column) for column in lists.values()}) == 1:
         is_alone = not any(isinstance(child, list) and not _is_flat(child) for child in node.values())
         return pd.DataFrame(lists) if is_alone and (len(lists) > 1 or len(node) == 1) else None
     return None
+
+
+def _key_count(records: Iterable[dict[str, Any]]) -> int:
+    """Records that share no keys make a table far larger than their file."""
+    return len(set[str]().union(*records))
 
 
 def _split(node: dict[str, Any]) -> pd.DataFrame | None:

@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import io
+import os
 import re
 import zipfile
 from collections.abc import Iterator
@@ -14,12 +15,12 @@ from hmas.engines.market.reading.delimited import delimited_tables
 from hmas.engines.market.reading.documents import json_tables
 from hmas.engines.market.reading.frames import parquet_table, workbook_tables
 from hmas.engines.market.reading.headings import words
+from hmas.engines.market.reading.limits import check_bytes
 from hmas.engines.market.reading.reshaping import upright
 from hmas.engines.market.reading.table import Table
 from hmas.engines.market.reading.timeline import date_columns
 from hmas.harness.errors import InputError
 from hmas.harness.tables.model import quoted
-from hmas.harness.tables.reading import LARGEST_TABLE
 from hmas.harness.text import MEGABYTE, decode, listing, shortened
 
 _GZIP, _ZIP, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
@@ -42,6 +43,7 @@ def load(path: Path | str, options: ReadOptions, *, whole: bool = False) -> Tabl
 def contents(path: Path | str) -> bytes:
     try:
         with Path(path).open("rb") as file:
+            check_bytes(str(path), os.fstat(file.fileno()).st_size)
             return _limited(str(path), file)
     except OSError as error:
         raise InputError(f"{path}: cannot read the file: {error.strerror}.") from error
@@ -55,14 +57,12 @@ def tables_in(source: str, data: bytes) -> list[Table]:
 
 
 def _limited(source: str, stream: IO[bytes] | gzip.GzipFile) -> bytes:
-    data = stream.read(LARGEST_TABLE + 1)
-    _check_bytes(source, len(data))
-    return data
-
-
-def _check_bytes(source: str, size: int) -> None:
-    if size > LARGEST_TABLE:
-        raise InputError(f"{source}: the file is over the limit of {LARGEST_TABLE // MEGABYTE} MB, once unpacked.")
+    """A block at a time, since the size of a pipe or of packed data is not known beforehand."""
+    data = io.BytesIO()
+    while block := stream.read(MEGABYTE):
+        check_bytes(source, data.tell() + len(block))
+        data.write(block)
+    return data.getvalue()
 
 
 def unpacked(source: str, data: bytes) -> bytes:
@@ -77,7 +77,7 @@ def unpacked(source: str, data: bytes) -> bytes:
 def _damage_explained(source: str) -> Iterator[None]:
     try:
         yield
-    except (InputError, ImportError):
+    except (InputError, ImportError, MemoryError):
         raise
     except Exception as error:  # Each library has errors of its own, and of its parsers, for a damaged file.
         raise InputError(f"{source}: the file is cut off or damaged ({error}). Save it again.") from error
@@ -109,7 +109,7 @@ def _tables(source: str, data: bytes) -> list[Table]:
 def _unzipped(source: str, data: bytes) -> bytes:
     """A workbook as it is, or the one file in an archive."""
     archive = zipfile.ZipFile(io.BytesIO(data))
-    _check_bytes(source, sum(member.file_size for member in archive.infolist()))
+    check_bytes(source, sum(member.file_size for member in archive.infolist()))
     if "[Content_Types].xml" in archive.namelist():
         return data
     names = [name for name in archive.namelist() if not re.search(r"^__MACOSX/|(^|/)\.|/$", name)]
@@ -117,7 +117,7 @@ def _unzipped(source: str, data: bytes) -> bytes:
     names = [name for name in names if Path(name).stem == Path(source).stem and name.endswith(".json")] or names
     if len(names) != 1:
         raise InputError(f"{source}: the archive holds {quoted(names) or 'nothing'}. Unpack the one file to read.")
-    return archive.read(names[0])
+    return _limited(source, archive.open(names[0]))
 
 
 def _default(tables: list[Table], column: str | None) -> Table:

@@ -11,10 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa  # type: ignore[import-untyped]
+import pyarrow.compute as pc  # type: ignore[import-untyped]
 
-from hmas.engines.market.reading.delimited import check_size
 from hmas.engines.market.reading.layout import tables_in
+from hmas.engines.market.reading.limits import MOST_CELLS_OF_A_SHEET, check_bytes, check_size
 from hmas.engines.market.reading.table import Cells, Column, Table
+from hmas.harness.errors import InputError
+
+_LAST_ROW_OF_A_SHEET = 2**20
 
 
 def frame_table(source: str, frame: pd.DataFrame) -> Table:
@@ -32,6 +36,13 @@ def parquet_table(source: str, data: bytes) -> Table:
 
     file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
     check_size(source, file.metadata.num_rows, file.metadata.num_columns)
+    groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
+    check_bytes(source, sum(group.total_byte_size for group in groups))
+    # Parquet holds a text once, however many rows have it, and a table holds it for each.
+    texts = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
+    coded = pyarrow.parquet.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read(texts)
+    chunks = (chunk for column in coded.columns if pa.types.is_dictionary(column.type) for chunk in column.chunks)
+    check_bytes(source, sum(pc.sum(pc.binary_length(c.dictionary).take(c.indices)).as_py() or 0 for c in chunks))
     return frame_table(source, pd.read_parquet(io.BytesIO(data)))
 
 
@@ -44,8 +55,22 @@ def workbook_tables(source: str, data: bytes) -> list[Table]:
             if sheet.sheet_state == "visible":
                 # Some writers state a wrong size, and the rows beyond it would be lost.
                 sheet.reset_dimensions()
-                tables += grid_tables(source, [[_shown(cell) for cell in row] for row in sheet.rows], sheet.title)
+                tables += grid_tables(source, list(_rows_of(source, sheet)), sheet.title)
     return tables
+
+
+def _rows_of(source: str, sheet: Any) -> Iterator[list[str]]:
+    """A small file can name a far cell, and all before it then count."""
+    width = 1
+    for number, row in enumerate(sheet.rows, 1):
+        width = max(width, len(row))
+        if number > _LAST_ROW_OF_A_SHEET or number * width > MOST_CELLS_OF_A_SHEET:
+            raise InputError(
+                f"{source}: by row {number:,}, the sheet {sheet.title!r} is over the limit of "
+                f"{_LAST_ROW_OF_A_SHEET:,} rows or {MOST_CELLS_OF_A_SHEET:,} cells. Clear any stray cell far "
+                "from the table, or save it as CSV."
+            )
+        yield ["" if cell.value is None else _shown(cell) for cell in row]
 
 
 def grid_tables(source: str, rows: list[list[str]], title: str) -> Iterator[Table]:

@@ -5,12 +5,13 @@ import re
 from dataclasses import dataclass
 
 from hmas.engines.market.reading.dates import CLOCK, DATE_TEXT
-from hmas.engines.market.reading.headings import DATE, SYMBOL, has
+from hmas.engines.market.reading.headings import DATE, SYMBOL, has, words
 from hmas.engines.market.reading.numbers import NUMBER
 
 Row = list[str]
 
 _LEVEL_NAMES = r"^(tickers?|symbols?|price|attributes|fields?)$"
+_LONGEST_VALUE = 200
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def _heading_row(above: dict[int, Row], worded: list[int], anchor: int) -> int:
 
 def _has_values(cells: Row, anchor: int) -> bool:
     """Whole numbers may be headings, as those of trials and of Tokyo's shares are."""
-    values = [cell for cell in cells if re.search(f"{DATE_TEXT}|{NUMBER}", cell)]
+    values = [cell for cell in cells if re.search(f"{DATE_TEXT}|{NUMBER}", cell[:_LONGEST_VALUE])]
     if (
         not values
         or cells == [str(place) for place in range(len(cells))]
@@ -119,7 +120,8 @@ def _is_level(cells: Row, anchor: int) -> bool:
 
 
 def _is_lower_level(cells: Row, anchor: int) -> bool:
-    return not cells[anchor] and all(not cell or has(cell, _LEVEL_NAMES) for cell in cells[:anchor])
+    is_named = any(map(words, cells[anchor + 1 :]))
+    return is_named and not cells[anchor] and all(not cell or has(cell, _LEVEL_NAMES) for cell in cells[:anchor])
 
 
 def _unmerged(cells: Row) -> Row:

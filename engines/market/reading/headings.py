@@ -43,6 +43,8 @@ _CLOSE = (
 PUBLISHED_RATES = r"dtb\d+|dgs\d+\w*|tb\dms|dff|fedfunds|sofr|effr|irx"
 _PERCENT = r"(%|pct|percent|percentage|prozent)"
 
+_LONGEST_HEADING = 300
+"""No more is searched, since the cost of some patterns grows with the square of the length."""
 # The first that is found in the heading's words holds.
 _ROLES = {
     r"high yield(?!.* (returns?|close|price|nav))": Role.UNKNOWN,
@@ -107,7 +109,7 @@ def says(column: Column, pattern: str) -> bool:
 @functools.lru_cache(maxsize=8192)
 def role_of(heading: str) -> Role:
     # Copied from Yahoo's page, a heading is followed by its tooltip.
-    heading = re.sub(r"(?i)(?<=close) +(adjusted )?close price adjusted for.*", "", heading)
+    heading = re.sub(r"(?i)(?<=close) +(adjusted )?close price adjusted for.*", "", heading[:_LONGEST_HEADING])
     return next((role for pattern, role in _ROLES.items() if has(heading, pattern)), Role.UNKNOWN)
 
 

@@ -69,14 +69,15 @@ def _of_words(grid: list[Cells], rows: _Rows) -> _Block:
 def _joined(grid: list[Cells], lengths: np.ndarray | None, rows: _Rows) -> list[_Block]:
     """A table goes on under its own header again, and under a remark that is no header."""
     blocks: list[_Block] = []
+    is_body, is_dated = ~(rows.is_blank | rows.is_summary | rows.is_wordy), rows.is_data | rows.lacks_anchor
     for start, first, end in _extents(rows):
         above = {row: _row(grid, row) for row in range(max(start, first - 200), first) if not rows.is_blank[row]}
         widths = {} if lengths is None else {row: int(lengths[row]) for row in (*above, first)}
         header = header_of(above, first, _row(grid, first), rows.anchor, widths)
         titles = [" ".join(filter(None, cells)) for row, cells in above.items() if row < header.top]
         body = np.arange(header.bottom, end)
-        body = body[~(rows.is_blank | rows.is_summary | rows.is_wordy)[body]]
-        last = body[(rows.is_data | rows.lacks_anchor)[body]].max(initial=first)
+        body = body[is_body[body]]
+        last = body[is_dated[body]].max(initial=first)
         block = _Block(titles, header, body[body <= last], body[body > last])
         is_retitled = blocks and any(
             each not in blocks[-1].titles and not has(each, "page|continued") for each in titles

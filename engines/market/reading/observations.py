@@ -8,6 +8,7 @@ import pandas as pd
 from hmas.engines.market.options import Kind, ReadOptions
 from hmas.engines.market.reading.frequency import Frequency, frequency_of, is_intraday
 from hmas.engines.market.reading.headings import words
+from hmas.engines.market.reading.limits import check_size
 from hmas.engines.market.reading.numbers import is_numeric, numbers, without_marks
 from hmas.engines.market.reading.table import Column, Table
 from hmas.engines.market.reading.timeline import bar_times, date_columns, main_date, times_of
@@ -63,6 +64,7 @@ def observe(
         codes, found = pd.factorize(symbols[rows])
         names = list(found)
     width = len(names) if symbols is not None else 1
+    check_size(table.source, len(index), width)
     kept = _once_each(table, values, rows, places * width + codes)
     origin = np.full((len(index), width), -1)
     origin[places[kept], codes[kept]] = rows[kept]

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa  # type: ignore[import-untyped]
 import pyarrow.compute as pc  # type: ignore[import-untyped]
 
+from hmas.engines.market.headings import plain
 from hmas.harness.errors import InputError
 from hmas.harness.text import plural, shortened
 
@@ -81,6 +82,11 @@ class Table:
         places = np.flatnonzero(rows) if rows.dtype == bool else rows
         columns = [replace(column, cells=column.cells.take(places)) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[places])
+
+    def column(self, *names: str) -> Column | None:
+        """The one that has the earliest of these headings, whatever its case and punctuation."""
+        headed = {plain(column.name): column for column in reversed(self.columns)}
+        return next((headed[name] for name in map(plain, names) if name in headed), None)
 
     def note(self, note: str) -> None:
         if note not in self.notes:

@@ -40,14 +40,16 @@ def time_columns(table: Table) -> list[Column]:
     return [*dates, *(part for column in dates for part in (_clock_of(table, column), *_parts(table, column)) if part)]
 
 
-def _times_and_offsets(table: Table, column: Column, dayfirst: bool | None) -> tuple[np.ndarray, np.ndarray | None]:
+def _times_and_offsets(
+    table: Table, column: Column, dayfirst: bool | None, *, needs_zones: bool = False
+) -> tuple[np.ndarray, np.ndarray | None]:
     offsets = None
     if pa.types.is_timestamp(column.cells.type):
         stamps = pd.DatetimeIndex(column.cells.to_pandas()).as_unit("us")
         times = stamps.tz_localize(None).to_numpy()
         offsets = times - stamps.tz_convert(None).to_numpy() if stamps.tz else None
     elif holds_dates(column):
-        times, offsets = text_dates(table, column, dayfirst)
+        times, offsets = text_dates(table, column, dayfirst, needs_zones=needs_zones)
     else:
         times = _number_dates(table, column, dayfirst)
     if clock := _clock_of(table, column):
@@ -57,13 +59,13 @@ def _times_and_offsets(table: Table, column: Column, dayfirst: bool | None) -> t
 
 def times_in_zone(table: Table, column: Column, dayfirst: bool | None, zone: tzinfo) -> np.ndarray:
     """As a clock in that zone showed them. One that names no zone stays as it is, and so does a bare day."""
-    times, offsets = _times_and_offsets(table, column, dayfirst)
+    times, offsets = _times_and_offsets(table, column, dayfirst, needs_zones=True)
     if offsets is None:
-        if holds_dates(column) or not 1e9 <= np.nanmedian(numbers(table, column).values) < 1e10:
+        if holds_dates(column) or _form_of(numbers(table, column).values) != "epoch":
             return times
-        offsets = np.zeros(len(times), "m8[s]")  # Seconds since 1970 are in UTC.
+        offsets = np.zeros(len(times), "m8[s]")  # The time since 1970 is in UTC.
     moved = pd.DatetimeIndex(times - offsets, tz=UTC).tz_convert(zone).tz_localize(None).to_numpy()
-    return np.where(times == times.astype("M8[D]"), times, moved)
+    return np.where(np.isnat(offsets) | (times == times.astype("M8[D]")), times, moved)
 
 
 def times_of(table: Table, column: Column, dayfirst: bool | None) -> np.ndarray:
@@ -71,14 +73,14 @@ def times_of(table: Table, column: Column, dayfirst: bool | None) -> np.ndarray:
     times, offsets = _times_and_offsets(table, column, dayfirst)
     if offsets is None:
         return times
-    universal: np.ndarray = times - offsets
+    universal: np.ndarray = times - np.where(np.isnat(offsets), np.timedelta64(0, "m"), offsets)
     if repeats_an_hour := len(distinct(universal)) > len(distinct(times)):
         table.note("The times are in UTC, because the local clock repeats an hour.")
     # Bars that turn at midnight in UTC, shown on a clock that has summer time, are those of UTC's days.
     if repeats_an_hour or (_clocks(universal) == {0} and len(_clocks(times)) > 1):
         table.utc_offsets.add(0)
         return universal
-    table.utc_offsets.update(distinct(offsets[~np.isnat(universal)]).astype("m8[m]").astype(int).tolist())
+    table.utc_offsets.update(distinct(offsets[~np.isnat(times - offsets)]).astype("m8[m]").astype(int).tolist())
     return times
 
 
@@ -147,10 +149,15 @@ def _form(values: np.ndarray) -> str | None:
     return "epoch" if 1e8 <= max(high, -low) < 5e18 else None
 
 
+def _form_of(values: np.ndarray) -> str | None:
+    known = values[np.isfinite(values)]
+    return _form(known[spread(len(known), 200)])
+
+
 def _number_dates(table: Table, column: Column, dayfirst: bool | None) -> np.ndarray:
     values = numbers(table, column).values
     known = np.isfinite(values)
-    form = _form(values[known][spread(int(known.sum()), 200)])
+    form = _form_of(values)
     values = np.where(known, values, 0)
     whole = values.astype(np.int64)
     if form == "serial":

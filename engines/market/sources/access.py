@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hmas.engines.market.project import Project
 from hmas.engines.market.settings import MarketSettings
 from hmas.engines.market.sources.model import Source
-from hmas.harness.config import Config, config_on_disk
+from hmas.harness.config import Config
 from hmas.harness.errors import ConfigError, InputError
-from hmas.harness.git.repository import Repository
 from hmas.harness.plugins import registered
 
 
@@ -26,9 +26,8 @@ class Access:
 
 def access_to(name: str | None, *, config: Path | None = None) -> Access:
     """By default the source of `[market]`. `config` is the personal file."""
-    repository = Repository.find(Path.cwd())
-    root = repository.root if repository else Path.cwd()
-    rules = config_on_disk(root, personal=config)
+    project = Project.open(config=config)
+    root, rules = project.root, project.config
     settings = rules.section("market", MarketSettings())
     known = registered("market_sources")
     if strangers := settings.urls.keys() - known.keys():

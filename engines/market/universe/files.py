@@ -10,6 +10,7 @@ import pandas as pd
 from hmas.engines.market.headings import SYMBOL, dates_in, find, named, plain, refuse_rows, symbols_in
 from hmas.engines.market.options import ReadOptions
 from hmas.engines.market.reading import read_panel, read_table
+from hmas.engines.market.reading.limits import check_size
 from hmas.engines.market.universe.spells import Universe, spells_of
 from hmas.harness.errors import InputError
 from hmas.harness.text import MEGABYTE, read_text
@@ -99,6 +100,7 @@ def _of_snapshots(table: pd.DataFrame, symbol: str, day: str, place: str) -> Uni
     cells = symbols_in(table, symbol, place).str.replace(r"""["'\[\]]""", "", regex=True)
     members = cells.set_axis(days).str.split(r"\s*[,;|]\s*", regex=True).explode()
     members = members[members != ""]
+    check_size(place, members.index.nunique(), members.nunique())
     return Universe(
         spells_of(members.groupby([members.index, members.to_numpy()]).size().unstack().notna()), "snapshots"
     )

@@ -5,6 +5,7 @@ import math
 from datetime import date
 
 import jsonschema
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -236,3 +237,18 @@ def test_each_month_of_a_future_has_its_own_price(bench):
     assert bench.simulate(prices=bench.history(), expiry=FAR).fan["50"][0] == plan.spot
     bench.forward_open()
     assert bench.forward_mark().unrealised == 0
+
+
+@pytest.mark.parametrize("written", ["1707942600000", "2024-02-14 14:30 CST", "2024-02-14T20:30:00Z"])
+def test_the_time_of_the_quotes_is_read_in_its_zone(bench, written):
+    table = quotes(strikes=[100]).assign(as_of=[None, written, written, written])
+    assert f"{bench.load(table).as_of:%d %H:%M}" == "14 15:30"
+
+
+def test_max_pain_is_where_the_holders_get_least(bench):
+    table = quotes(expiries=[NEAR], strikes=range(80, 121, 2))
+    table["open_interest"] = np.random.default_rng(0).integers(0, 500, len(table))
+    bench.load(table)
+    side = table["type"].map({"call": 1, "put": -1})
+    paid = {at: (side * (at - table["strike"])).clip(lower=0) @ table["open_interest"] for at in table["strike"]}
+    assert bench.exposure().max_pain == min(paid, key=paid.get)

@@ -87,3 +87,8 @@ def test_a_surviving_leg_keeps_its_time_value_by_a_quote_or_by_the_model(bench, 
     assert quoted.profit == pytest.approx(100 * mid(evening, FAR) - held.cost)
     assert modelled.profit == pytest.approx(quoted.profit, abs=1) and "by the model" in modelled.notes[1]
     assert ledger(bench).positions == () and bench.forward_status().won == 2
+
+
+def test_closing_on_an_empty_desk_says_so(bench):
+    with pytest.raises(InputError, match="no position 1"):
+        bench.forward_close(id=1)

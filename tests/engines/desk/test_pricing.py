@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from vollib.black.implied_volatility import implied_volatility as vollib_volatility
 
 from hmas.engines.desk import implied_volatility, option_greeks, option_price
-from hmas.engines.desk.pricing.black import GREEKS
 
 TERMS = st.fixed_dictionaries(
     {
@@ -86,7 +85,7 @@ def test_all_16_greeks_are_the_derivatives_of_the_price(side, strike, years, fut
         dividend_yield=0.015,
         future=future,
     )
-    assert tuple(ours) == GREEKS and len(exact) == 16
+    assert set(ours) == set(exact) and len(exact) == 16
     assert {name: float(each) for name, each in ours.items()} == pytest.approx(
         {name: float(each) for name, each in exact.items()}, rel=1e-9
     )

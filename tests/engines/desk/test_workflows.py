@@ -10,9 +10,9 @@ from hmas.engines.desk.artifacts.base import Flaw
 from hmas.engines.desk.operations.graph import run_graph
 from hmas.engines.desk.operations.watching import changes_between
 from hmas.engines.desk.studies import simulation
-from hmas.harness.errors import InputError
+from hmas.harness.errors import InputError, StoreError
 
-from support.desk import FAR, NEAR, RIGHTS, Bench, quotes
+from support.desk import FAR, NEAR, RIGHTS, Bench, garch_prices, quotes
 from support.rules import answer, ok
 
 
@@ -36,6 +36,12 @@ def test_a_run_fails_with_no_runner_on_an_error_and_when_a_step_leaves_nothing(b
     assert (broken.outcome, broken.steps) == ("failed", 1) and "--rights" in broken.failures[0]
     idle = run_graph(["greeks"], lambda _: False, {"greeks": lambda: "Done"}, 5)
     assert (idle.outcome, idle.steps) == ("failed", 1) and "no artifact" in idle.failures[0]
+
+
+def test_a_shelf_that_cannot_be_written_is_an_error_and_no_failed_run(bench):
+    bench.desk.shelf.folder.write_text("in the way")
+    with pytest.raises(StoreError, match=r"cannot write it.*`folder` in \[desk\]"):
+        bench.run(file=bench.file(quotes(strikes=[100])), **RIGHTS)
 
 
 def test_degradation_comes_before_the_numbers_on_the_page(bench):
@@ -64,7 +70,7 @@ def test_complete_widens_the_band_moves_on_from_a_sparse_expiry_and_runs_nothing
 def test_complete_stops_after_two_failures_at_6000_draws(bench, monkeypatch):
     monkeypatch.setattr(simulation, "EFFECTIVE_DRAWS", 1e9)
     bench.load()
-    done = bench.complete(prices=bench.history())
+    done = bench.complete(prices=bench.history(garch_prices(days=120)))
     assert [each.split()[2] for each in done.attempts[1:]] == ["2,000", "4,000", "6,000", "6,000"]
     assert done.outcome == "blocked" and [each.name for each in done.criteria if not each.met] == [
         "simulation",

@@ -3,6 +3,7 @@ import json
 import sqlite3
 from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -10,9 +11,11 @@ from hypothesis import strategies as st
 
 from hmas.engines.events.catalogue.precedents import precedents
 from hmas.engines.events.catalogue.view import View
+from hmas.engines.events.signals import confirming
 from hmas.engines.events.signals.confirming import confirm
 from hmas.engines.events.signals.firing import signals
 from hmas.engines.events.signals.overlay import regime_vector
+from hmas.harness.panel.model import SUPPORTED, Opinion
 
 from support.events import Newsroom, item, reviewer, top_tier
 from support.models import ChatServer
@@ -60,9 +63,11 @@ def answers(room, as_of):
         return json.dumps(plain([asdict(each) for each in (*found, precedents(view, "Acme profit rises"))]))
 
 
+@mock.patch.object(confirming, "hear", lambda *_: Opinion(role="top", reviewer="chief", verdict=SUPPORTED, reason=""))
 @settings(max_examples=20)
 @given(items=news, hours=st.integers(0, 120))
 def test_later_items_never_change_an_answer(tmp_path_factory, chief, items, hours):
+    """Its hundreds of reviews are not heard out, which would be most of its time."""
     as_of = (START + timedelta(hours=hours)).isoformat()
     earlier = [each for each in items if each.happened <= datetime.fromisoformat(as_of).replace(tzinfo=UTC)]
     stepwise, at_once = (Newsroom(tmp_path_factory.mktemp("news"), **top_tier(chief)) for _ in range(2))

@@ -92,3 +92,8 @@ def test_a_real_embedder_knows_a_story_in_other_words(tmp_path):
     room = Newsroom(tmp_path, {"embedder": "sentence-transformers/all-MiniLM-L6-v2"})
     room.add(*(item(title, f"2024-03-01T0{hour}", f"paper{hour}") for hour, title in enumerate(titles)))
     assert [len(each.voices) for each in room.ask(View.events)] == [1, 2]
+
+
+def test_an_endless_sentence_is_read_to_its_end():
+    reading = READER.read(Item(title="News", text="and so on " * 400 + "Bolt Motors collapses"))
+    assert list(reading.links) == ["BOLT"]

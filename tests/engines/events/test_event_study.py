@@ -2,12 +2,15 @@
 
 import json
 from datetime import time
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from hmas.engines.events import StudyDesign, study_events
+from hmas.engines.events.study.files import study_files
+from hmas.engines.market.options import ReadOptions
 from hmas.harness.errors import InputError
 
 from support.rules import answer, ok
@@ -117,6 +120,22 @@ def test_the_command_reads_zones_symbols_and_a_market_column(project):
     assert "<polyline" in (project.root / "a.html").read_text()
     unclear = project.hmas("events", "study", "days.csv", "--prices", "prices.csv")
     assert unclear.returncode == 2 and "--column" in unclear.stderr
+
+
+@pytest.mark.parametrize(
+    ("rows", "sessions"),
+    [
+        ("2021-07-01,AMC,bmo\n2021-08-02,AMC,amc\n", ["2021-07-01", "2021-08-03"]),
+        ("2021-07-01 13:30 PDT,AMC,\n2021-08-02 17:00,AMC,\n", ["2021-07-02", "2021-08-03"]),
+        ("2021-07-01 17:00,AMC,\n2021-08-02 19:00+02:00,AMC,\n", ["2021-07-02", "2021-08-02"]),
+    ],
+)
+def test_each_row_has_its_own_zone_and_a_ticker_is_no_time_of_day(tmp_path, rows, sessions):
+    (100 * (1 + noise()).cumprod()).rename("AMC").to_csv(prices := tmp_path / "prices.csv")
+    (events := tmp_path / "events.csv").write_text(f"date,ticker,when\n{rows}")
+    choices = {"market": None, "where": (), "date_column": None, "zone": ZoneInfo("America/New_York")}
+    found, _ = study_files(events, prices, reading=ReadOptions(), design=StudyDesign(), **choices)
+    assert [each.session for each in found.reactions] == sessions
 
 
 def test_the_demo(project):

@@ -67,6 +67,25 @@ def test_a_table_under_any_name_with_mixed_zones_and_angles(tmp_path):
     assert room.ingest(tmp_path / "2024-03-01.txt", assets=("ACME",), publisher="x").added == 0
 
 
+def test_a_table_under_a_title_is_no_note(room):
+    assert len(room.read("a.txt", "Our news\n\ndate,title\n2024-03-05,Acme soars\n2024-03-06,Bolt sinks\n")) == 2
+
+
+@pytest.mark.parametrize(
+    ("written", "known"),
+    [("1709649000000", "05T14:30"), ("2024-03-05 06:30 PT", "05T14:30"), ("2024-03-05 20:00 IST", "06T14:59")],
+)
+def test_no_time_of_a_table_is_known_too_soon(tmp_path, written, known):
+    room = Newsroom(tmp_path, {"zone": "Asia/Tokyo"})
+    assert room.read("a.csv", f"date,title\n{written},A\n")[0].known[8:16] == known
+
+
+def test_odd_texts_are_read(room):
+    articles = [{"url": None, "title": title, "seendate": "20240306T010000Z"} for title in (None, "A \ud800")]
+    assert len(room.read("a.json", json.dumps({"articles": articles}))) == 1
+    assert len(room.read("a.csv", f"title\nB &#{'9' * 5000};\n")) == 2
+
+
 def test_a_revision_in_the_same_run_is_not_backdated(room, tmp_path):
     for name, title in (("a.xml", "Acme soars"), ("b.xml", "Acme plunges")):
         (tmp_path / name).write_text(ATOM.replace("Acme &lt;3 falls", title))
@@ -116,6 +135,9 @@ def test_gdelt_articles(room):
     [
         "Published At,Headline,Ticker,Source\n2024-03-05T14:30:00Z,Shares soar,acme,Wire\n",
         "\ufeffdate;time;title;symbol;publisher\r\n2024-03-05;14:30;Shares soar;$ACME;www.wire.com\r\n",
+        "News\nExported by,us\n\nDate,Headline,Ticker,Source\n2024-03-05 14:30,Shares soar,acme,Wire\n",
+        "sep=;\ndate;title;ticker;source\n2024-03-05 09:30 EST;Shares soar;acme;Wire\n",
+        "date,title,ticker,source\n2024-03-05 23:30 Asia/Tokyo,Shares soar,acme,Wire\n",
         'pubDate,text,tickers,source\n"Tue, 05 Mar 2024 09:30:00 -0500",Shares soar,"[\'ACME\']",wire\n',
         '{"articles": [{"source": {"name": "Wire"}, "title": "Shares soar", '
         '"Publication Date": "9:30 AM ET Tue, 5 March 2024", "ticker": "NYSE:ACME, nan"}]}',
@@ -190,6 +212,7 @@ def test_an_unknown_index_needs_its_meaning(room):
         ("a.csv", "", "empty"),
         ("a.csv", gdelt_row(61) + "1\t2\n", "line 2"),
         ("a.md", "---\ntitle: [\n---\n", "front matter"),
+        ("a.md", f"---\ntitle: {'[' * 50}\n---\n", "nested over 20 deep"),
         ("a.wav", "RIFFnoise", "cannot be read"),
     ],
 )

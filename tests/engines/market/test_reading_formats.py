@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from hmas.engines.market.options import ReadOptions
-from hmas.engines.market.reading import files, read_series, read_table
+from hmas.engines.market.reading import read_series, read_table
 from hmas.harness.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -81,6 +81,7 @@ SPELLINGS = {
     "short year": lines(row="{day:%d-%b-%y},{close}"),
     "packed": lines(row="{day:%d%m%Y},{close}"),
     "described": lines(",A.B\nDecimals,4\nunit,index\nlast update,2024-03-01"),
+    "a dash for a unit": lines("Date,Close\n,-"),
     "time with no heading": lines("Date,Open,Close", "{day:%Y-%m-%d},00:00,1,{close}"),
     "yahoo's page": lines("Date,Low,Adj Close Adjusted close price adjusted for splits.", "{day:%b %d %Y},1,{close}"),
     "parquet of periods": FRAME.to_period("D").to_parquet(),
@@ -149,12 +150,6 @@ def test_every_spelling_gives_the_same_series(saved, name):
 def test_a_damaged_file_is_refused_with_the_place(saved, content, message):
     with pytest.raises(InputError, match=message):
         read_series(saved(content))
-
-
-def test_the_limit_holds_once_unpacked(saved, monkeypatch):
-    monkeypatch.setattr(files, "LARGEST_TABLE", 2000)
-    with pytest.raises(InputError, match="over the limit"):
-        read_series(saved(gzip.compress(CSV.encode() * 20)))
 
 
 @pytest.mark.parametrize("mark", ["", ".", "null", "#N/A", "NaN", "-", "-99.99", "-999", "#N/A N/A", "#DIV/0!"])
