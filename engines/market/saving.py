@@ -3,6 +3,7 @@
 import re
 import uuid
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -35,14 +36,12 @@ def save_table(table: pd.DataFrame, path: Path) -> None:
 
 def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
     """Symbols come from other people's files, and a spreadsheet would run one that is written as a formula."""
-    texts = table.select_dtypes(["object", "string"])
-    formulas = {
-        name: found
-        for name, column in texts.items()
-        if (found := {cell: _as_text(cell) for cell in column.dropna().unique() if _as_text(cell) != cell})
-    }
-    return (table.replace(formulas) if formulas else table).rename(columns=_as_text)
+    safe = table.copy(deep=False)
+    for name, column in table.select_dtypes(["object", "string"]).items():
+        if any(_as_text(cell) != cell for cell in column.dropna().unique()):
+            safe[name] = column.map(_as_text)
+    return safe.rename(columns=_as_text)
 
 
-def _as_text(cell: object) -> object:
+def _as_text(cell: Any) -> Any:
     return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell

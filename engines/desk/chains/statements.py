@@ -21,7 +21,7 @@ def moment_in(text: str, what: str) -> datetime:
         raise unread
     try:
         moment = parsed_time(text)
-    except (ValueError, OverflowError, LookupError):
+    except (ValueError, ArithmeticError, LookupError):
         raise unread from None
     if not 1970 < moment.year < 2200:
         raise unread

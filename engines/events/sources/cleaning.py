@@ -64,7 +64,7 @@ def spelt_time(text: str) -> date | None:
             moment = parsed_time(text)
         except LookupError:
             return parser.parse(text, ignoretz=True).date() + timedelta(days=1)
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         return None
     return None if moment.year < 1900 else moment if re.search(r":|T\d", text) else moment.date()
 

@@ -61,8 +61,8 @@ def text_dates(
 
 def _offsets(table: Table, column: Column, times: np.ndarray, parts: Cells, *, needs_zones: bool) -> np.ndarray:
     written = parts.field("offset").dictionary_encode()
-    offsets: np.ndarray = np.array(list(map(_offset, written.dictionary.to_pylist())), "m8[m]")
-    offsets = offsets[written.indices.to_numpy()]
+    distinct = np.array(list(map(_offset, written.dictionary.to_pylist())), "m8[m]")
+    offsets: np.ndarray = distinct[written.indices.to_numpy()]
     for names in (parts.field(place).dictionary_encode() for place in ("zone", "aside")):
         if len(open_rows := np.flatnonzero(np.isnat(offsets))) == 0:
             break
