@@ -22,10 +22,10 @@ def declared_dependencies(path: str, text: str) -> set[str]:
             return set(_in_tables(json.loads(text)))
         if name in {"pyproject.toml", "Cargo.toml"}:
             return set(_in_tables(tomllib.loads(text)))
-    except ValueError:
+    except (ValueError, RecursionError):
         return set()
     if name == "go.mod":
-        return set(re.findall(r"^(?:require)?\s+(\S+) v\d\S*$", text, re.M))
+        return set(re.findall(r"^(?:require)?[ \t]+(\S+) v\d\S*$", text, re.M))
     return set(re.findall(r"^\w[\w.-]*", text.lower(), re.M))
 
 

@@ -33,7 +33,7 @@ _MISSING_DEPENDENCY = re.compile(
     r"|Missing required plugins|async def functions are not natively supported|node: bad option).*$"
 )
 _ERROR_LINE = re.compile(
-    r"(?m)^(?!\s*at )(?:E +)?(.*(?:Cannot find|\b\w*Error\b|\berror\b|\bFAIL|panicked|not ok"
+    r"(?m)^(?![ \t]*at )(?:E +)?(.*(?:Cannot find|\b\w*Error\b|\berror\b|\bFAIL|panicked|not ok"
     r"|Diff in |[Ww]ould reformat|must contain at least).*)$"
 )
 

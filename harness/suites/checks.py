@@ -6,7 +6,16 @@ import shlex
 from collections.abc import Iterator
 
 from hmas.harness.git.tree import Tree
-from hmas.harness.suites.layout import FOREIGN_FOLDERS, document, folders_with, holds, is_under, join, own_files
+from hmas.harness.suites.layout import (
+    FOREIGN_FOLDERS,
+    document,
+    folders_with,
+    holds,
+    is_under,
+    join,
+    manifest_text,
+    own_files,
+)
 from hmas.harness.suites.model import Check, CheckKind
 from hmas.harness.suites.recipes import roles
 from hmas.harness.suites.recipes.book import Recipe, RecipeBook
@@ -103,7 +112,7 @@ def _python(tree: Tree) -> Iterator[Check]:
         return
     manifests = folders_with(tree, r"pyproject\.toml|setup\.(?:py|cfg)")
     for folder in _outermost(manifests) or [""]:
-        settings = "\n".join(tree.text(join(folder, name)) for name in _PYTHON_SETTINGS)
+        settings = "\n".join(manifest_text(tree, join(folder, name)) for name in _PYTHON_SETTINGS)
         ruff = bool(re.search(r"\bruff\b", settings)) or _has(tree, folder, "ruff.toml", ".ruff.toml")
         formats = bool(re.search(r"ruff[ .-]format", settings)) or "[format]" in tree.text(join(folder, "ruff.toml"))
         mypy = bool(re.search(r"\bmypy\b", settings)) or _has(tree, folder, "mypy.ini", ".mypy.ini")
@@ -118,7 +127,7 @@ def _python(tree: Tree) -> Iterator[Check]:
 
 def _mypy_command(tree: Tree, folder: str) -> str:
     settings = "\n".join(tree.text(join(folder, name)) for name in ("mypy.ini", ".mypy.ini", "setup.cfg"))
-    table = document(tree, join(folder, "pyproject.toml")).get("tool", {}).get("mypy", {})
+    table = document(tree, join(folder, "pyproject.toml"), "tool", "mypy")
     if table.keys() & {"files", "packages", "modules"} or re.search(
         r"(?ms)^\[mypy\][^[]*^(files|packages)\b", settings
     ):
@@ -131,7 +140,9 @@ def _javascript(tree: Tree) -> Iterator[Check]:
     for folder in typed:
         yield Check(CheckKind.TYPES, "npx tsc --noEmit", ("tsc",), folder, options={"script": "tsc --noEmit"})
     packages = folders_with(tree, r"package\.json")
-    is_compiled = typed or any(_NEEDS_COMPILING.search(tree.text(join(folder, "package.json"))) for folder in packages)
+    is_compiled = typed or any(
+        _NEEDS_COMPILING.search(manifest_text(tree, join(folder, "package.json"))) for folder in packages
+    )
     if not is_compiled and own_files(tree, r".*\.[cm]?js"):
         command = "git ls-files -z '*.js' '*.mjs' '*.cjs' | xargs -0 -n1 node --check"
         yield Check(CheckKind.BUILD, command, ("node --check",), "", bool(packages), {"probe": "javascript"})

@@ -65,7 +65,7 @@ def _excuse(check: Check, output: str, causes: Causes) -> str | None:
                 return None
         return f"mypy cannot see all that it needs: {errors[0][:200]}"
     # Linters quote source lines, which may say anything.
-    return causes.outside(re.sub(r"(?m)^\s*\d* *\|.*$", "", output))
+    return causes.outside(re.sub(r"(?m)^[ \t]*+\d* *\|.*$", "", output))
 
 
 def _warnings(output: str) -> int:

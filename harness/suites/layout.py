@@ -10,6 +10,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hmas.harness.git.tree import Tree
+from hmas.harness.text import MEGABYTE
+
+LARGEST_MANIFEST = 2 * MEGABYTE
 
 FOREIGN_FOLDERS = (
     r"_*fixtures?_*|examples?|samples?|templates?|vendor|_vendor|vendored|third[_-]?party|test[_-]?data|node_modules"
@@ -70,12 +73,19 @@ def holds(paths: Iterable[str], pattern: str) -> bool:
     return any(selects(pattern, path) for path in paths)
 
 
-def document(tree: Tree, path: str) -> dict[str, Any]:
-    """A JSON or TOML manifest; empty if it is missing or malformed, which its own tool will say better."""
+def manifest_text(tree: Tree, path: str) -> str:
+    """Empty if it is missing, or too large to have been written by hand."""
+    return tree.text(path) if path in tree and tree.size(path) <= LARGEST_MANIFEST else ""
+
+
+def document(tree: Tree, path: str, *keys: str) -> dict[str, Any]:
+    """A JSON or TOML manifest, or its table under `keys`; empty if malformed, which its own tool will say better."""
     try:
-        parsed = (tomllib.loads if path.endswith(".toml") else json.loads)(tree.text(path))
-    except ValueError:
+        parsed = (tomllib.loads if path.endswith(".toml") else json.loads)(manifest_text(tree, path))
+    except (ValueError, RecursionError):
         return {}
+    for key in keys:
+        parsed = parsed.get(key) if isinstance(parsed, dict) else None
     return parsed if isinstance(parsed, dict) else {}
 
 

@@ -24,6 +24,7 @@ from hmas.harness.suites.layout import document, folders_with, join, outwards
 from hmas.harness.suites.recipes.shell import Step
 from hmas.harness.suites.runners.cargo import workspace_roots
 from hmas.harness.suites.settings import SuiteSettings
+from hmas.harness.text import without_colours
 
 if TYPE_CHECKING:
     from hmas.harness.suites.environment.confinement import Confinement
@@ -51,7 +52,7 @@ _DROPPED = re.compile(
     r"MAKE(?:FLAGS|LEVEL)|MFLAGS|NODE_TEST_CONTEXT|PYTEST_(?:CURRENT_TEST|XDIST_\w+)|FORCE_COLOR|PY_COLORS|OLDPWD"
     r"|INIT_CWD|npm_config_local_prefix|UV_PROJECT|UV_PYTHON|CARGO_(?:BUILD_)?TARGET_DIR|CARGO_BUILD_BUILD_DIR"
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_LEAST_ROOM = 64 * 1024
 
 
 @dataclass(frozen=True)
@@ -85,12 +86,21 @@ class Workspace:
             finished = self.confinement.run(shell, script, cwd=self.cwd, env=environment, timeout=self.timeout)
         else:
             finished = supervise([shell, "-c", script], cwd=self.cwd, env=environment, timeout=self.timeout)
-        return Finished(finished.exit_status, self.tidy(finished.output), finished.seconds, finished.problem)
+        problem = finished.problem or _full_disk(self.scratch.parent.parent) or _full_disk(Path(tempfile.gettempdir()))
+        return Finished(
+            None if problem else finished.exit_status, self.tidy(finished.output), finished.seconds, problem
+        )
 
     def tidy(self, text: str) -> str:
         """Text without colour, and with paths from the root, so that it reads the same from every snapshot."""
         root = str(self.snapshot.root)
-        return _COLOUR.sub("", text).replace(f"file://{root}/", "").replace(f"{root}/", "").replace(root, ".")
+        return without_colours(text).replace(f"file://{root}/", "").replace(f"{root}/", "").replace(root, ".")
+
+
+def _full_disk(folder: Path) -> str | None:
+    """A command's output and results go to files, so on a full disk it seems to crash without a word."""
+    usage = shutil.disk_usage(folder)
+    return f"the disk that holds {folder} is full" if usage.total and usage.free < _LEAST_ROOM else None
 
 
 @contextlib.contextmanager

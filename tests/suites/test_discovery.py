@@ -144,6 +144,40 @@ def test_no_recipe_crashes_discovery(text):
     find_checks(tree)
 
 
+LAYERS = "".join(f"l{depth}{name}: l{depth + 1}a l{depth + 1}b l{depth + 1}c\n" for depth in range(8) for name in "abc")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Makefile": "X := a\n" + "X := $(X) $(X)\n" * 60 + "test:\n\t./run $(X)"},
+        {"Makefile": "".join(f"X{n} = {f'$(X{n + 1})' * 10}\n" for n in range(12)) + "test:\n\t./run $(X0)"},
+        {"Makefile": f"test: l0a\n\t./run\n{LAYERS}"},
+    ],
+    ids=["doubling", "nested", "tangled"],
+)
+def test_a_makefile_that_stands_for_too_much_is_left_to_make(commands, files):
+    assert commands(files) == {"make:test": "make test"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"package.json": "[" * 5000},
+        {"package.json": package(test="npm test && " * 9 + "./run")},
+        {"package.json": package(test="( " * 1500 + "./run" + " )" * 1500)},
+        {"pyproject.toml": "a = " + "[" * 5000},
+        {"pyproject.toml": "tool = 1"},
+        {"pyproject.toml": "tool.mypy = 1"},
+        {"Cargo.toml": "workspace.exclude = 1", "a/Cargo.toml": ""},
+    ],
+    ids=range(7),
+)
+def test_an_odd_manifest_hides_no_other_suite(commands, tree, files):
+    assert "pytest" in commands(files | {"test_a.py": PLAIN})
+    assert find_checks(tree(files | {"a.py": ""}))
+
+
 def test_importing_the_bench_loads_nothing_heavy():
     code = "import sys, hmas.harness.suites.bench; print({'junitparser', 'pydantic', 'xml'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

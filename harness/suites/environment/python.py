@@ -149,8 +149,8 @@ def _installed_copies(site: Path, snapshot: Snapshot) -> Iterator[Path]:
 
 def _installed_from_elsewhere(interpreter: Interpreter, snapshot: Snapshot, project: Path) -> Iterator[Path]:
     """The project's source, if the environment has a package of its name from an index or from another clone."""
-    manifest = document(snapshot.tree, (project / "pyproject.toml").relative_to(snapshot.root).as_posix())
-    name = re.sub(r"[-_.]+", "_", str(manifest.get("project", {}).get("name", ""))).lower()
+    manifest = document(snapshot.tree, (project / "pyproject.toml").relative_to(snapshot.root).as_posix(), "project")
+    name = re.sub(r"[-_.]+", "_", str(manifest.get("name", ""))).lower()
     for record in (each for site in interpreter.sites for each in site.glob("*.dist-info")):
         if re.sub(r"[_.]+", "_", record.name.partition("-")[0]).lower() == name:
             with contextlib.suppress(OSError):

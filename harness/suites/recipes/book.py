@@ -25,6 +25,11 @@ _ENVIRONMENT = re.compile(
     r"(?:^|/)(?:\.?v?env|node_modules)(?:/|$)|^(?:install(?:[-_].*)?|dev|develop|deps|sync|bootstrap|requirements)$"
 )
 _DEEPEST = 8
+_MOST_CALLS = 2000
+
+
+class _TangledError(Exception):
+    """Recipes that each call several others have more paths through them than can be followed."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,7 @@ class Recipe:
 class RecipeBook:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self._calls = 0
         self._makefiles = {
             folder: Makefile(tree, next(path for name in makefile.NAMES if (path := join(folder, name)) in tree))
             for folder in folders_with(tree, "|".join(makefile.NAMES))
@@ -67,14 +73,29 @@ class RecipeBook:
 
     def steps(self, recipe: Recipe) -> list[Step]:
         """Its commands in order, without those that only print or install dependencies."""
-        caller = Step("", recipe.folder)
-        if recipe.tool == "make":
-            return list(self._target(self._makefiles[recipe.folder], recipe.name, caller, {}))
-        return list(self._script(recipe.folder, recipe.name, caller))
+        caller, self._calls = Step("", recipe.folder), 0
+        file = self._makefiles[recipe.folder] if recipe.tool == "make" else None
+        try:
+            if file:
+                return list(self._target(file, recipe.name, caller, {}))
+            return list(self._script(recipe.folder, recipe.name, caller))
+        except _TangledError:
+            command, path = recipe.command, file.path if file else None
+            return [Step(command, recipe.folder, words=tuple(command.split()), via=(command,), makefile=path)]
 
     def steps_of(self, line: str) -> list[Step]:
         """The same for a command line at the root, which may call recipes."""
-        return list(self._line(line, Step("")))
+        self._calls = 0
+        try:
+            return list(self._line(line, Step("")))
+        except _TangledError:
+            return split_line(line, "")
+
+    def _may_follow(self, caller: Step) -> bool:
+        self._calls += 1
+        if self._calls > _MOST_CALLS:
+            raise _TangledError
+        return len(caller.via) <= _DEEPEST
 
     def _line(self, line: str, caller: Step) -> Iterator[Step]:
         for step in (replace(step, via=caller.via) for step in split_line(line, caller.folder, caller.env)):
@@ -86,7 +107,7 @@ class RecipeBook:
                 yield step
 
     def _target(self, file: Makefile, target: str, caller: Step, overrides: dict[str, str]) -> Iterator[Step]:
-        if len(caller.via) > _DEEPEST:
+        if not self._may_follow(caller):
             return
         here = Step("", file.folder, caller.env, via=(*caller.via, f"make {target}"))
         try:
@@ -129,7 +150,7 @@ class RecipeBook:
             yield step
 
     def _script(self, folder: str, name: str, caller: Step, extra: str = "") -> Iterator[Step]:
-        if len(caller.via) > _DEEPEST:
+        if not self._may_follow(caller):
             return
         scripts, manager = self._scripts(folder), self._manager(folder)
         via = (*caller.via, Recipe(manager, name, folder).command)

@@ -6,17 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hmas.harness.git.tree import Tree
-from hmas.harness.suites.layout import join
+from hmas.harness.suites.layout import join, manifest_text
 from hmas.harness.suites.recipes.shell import ROOT
 
 NAMES = ("GNUmakefile", "makefile", "Makefile")
 
 _ASSIGNMENT = re.compile(r"((?:(?:export|override)\s+)*)([\w.-]+)\s*(:{0,3}=|\?=|\+=|!=)\s*(.*)")
-_RULE = re.compile(r"([^:=]+?)\s*::?(?!=)\s*([^;]*)(?:;(.*))?")
+_RULE = re.compile(r"([^:=]+)::?(?!=)\s*([^;]*)(?:;(.*))?")
 _CONDITIONAL = re.compile(r"(else\s+)?(ifn?eq|ifn?def)\b\s*(.*)")
 _BUILT_IN = {"MAKE": "make", "CC": "cc", "CXX": "c++", "RM": "rm -f", "AR": "ar"}
 _INHERITED = frozenset({"HOME", "PATH", "PYTHONPATH", "NODE_PATH", "GOPATH", "USER", "TMPDIR"})
 _DEEPEST = 20
+_LONGEST_VALUE = 100_000
+_MOST_REFERENCES = 10_000
+_MOST_FILES = 100
 
 
 class UnreadableError(Exception):
@@ -38,6 +41,7 @@ class Makefile:
         self._tree = tree
         self._read: set[str] = set()
         self._exported: list[str] = []
+        self._references = 0
         self._variables = _BUILT_IN | dict.fromkeys(("CURDIR", "PWD"), posixpath.join(ROOT, self.folder).rstrip("/"))
         self._parse(path)
 
@@ -68,7 +72,9 @@ class Makefile:
         return tuple(f"{name}={_quoted(value)}" for name, value in values.items())
 
     def expand(self, text: str, local: dict[str, str] | None = None, depth: int = 0) -> str:
-        if depth > _DEEPEST or len(text) > 100_000:
+        # A few lines of variables that each use the next many times can stand for gigabytes.
+        self._references = self._references + 1 if depth else 0
+        if depth > _DEEPEST or len(text) > _LONGEST_VALUE or self._references > _MOST_REFERENCES:
             raise UnreadableError
         expanded = ""
         while "$" in text:
@@ -76,6 +82,8 @@ class Makefile:
             end = _closing(text) if text[:1] in {"(", "{"} else 0
             reference, text = text[1:end] if end else text[:1], text[end + 1 :]
             expanded += before + ("$" if reference == "$" else self._value(reference, local or {}, depth + 1))
+            if len(expanded) > _LONGEST_VALUE:
+                raise UnreadableError
         return expanded + text
 
     def _value(self, reference: str, local: dict[str, str], depth: int) -> str:
@@ -110,7 +118,7 @@ class Makefile:
             self._exported += rest.split()
         elif keyword in {"include", "-include", "sinclude"}:
             for path in (join(self.folder, name) for name in self._words(rest)):
-                if path in self._tree and path not in self._read:
+                if path in self._tree and path not in self._read and len(self._read) < _MOST_FILES:
                     self._parse(path)
         elif header := _RULE.fullmatch(text):
             rules = [self.rules.setdefault(target, Rule()) for target in self._words(header[1])]
@@ -126,7 +134,9 @@ class Makefile:
     def _assign(self, assignment: re.Match[str], variables: dict[str, str]) -> None:
         modifiers, name, operator, value = assignment.groups()
         earlier = variables.get(name, self._variables.get(name))
-        value = re.sub(rf"\$[({{]{re.escape(name)}[)}}]", lambda _: earlier or f"$${{{name}}}", value)
+        around_itself = re.split(rf"\$[({{]{re.escape(name)}[)}}]", value)
+        is_too_long = (len(around_itself) - 1) * len(earlier or "") > _LONGEST_VALUE
+        value = "$(too long)" if is_too_long else (earlier or f"$${{{name}}}").join(around_itself)
         if operator == "+=":
             value = f"{earlier or ''} {value}".strip()
         if operator != "?=" or earlier is None:
@@ -135,8 +145,8 @@ class Makefile:
             self._exported.append(name)
 
     def _active_lines(self, path: str) -> Iterator[str]:
-        text = re.sub(r"[ \t]*\\\r?\n[ \t]*", " ", self._tree.text(path))
-        text = re.sub(r"(?ms)^define\s+([\w.-]+).*?^endef", r"\1 = $(multi line)", text)
+        text = re.sub(r"(?:(?<![ \t])[ \t]+)?\\\r?\n[ \t]*", " ", manifest_text(self._tree, path))
+        text = re.sub(r"(?ms)^define\s+([\w.-]+).*?(?:^[ \t]*endef|\Z)", r"\1 = $(multi line)", text)
         # For each open conditional: whether this branch is taken, and whether any has been.
         branches: list[tuple[bool, bool]] = []
         for line in text.splitlines():

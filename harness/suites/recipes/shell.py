@@ -24,6 +24,8 @@ _PAGERS = frozenset({"tee", "tail", "head", "cat", "less", "more", "tap-spec", "
 _MASKS = frozenset({"true", ":", "exit", "echo", "printf"})
 _MAY_FAIL = frozenset({"rm", "rmdir", "mkdir", "kill", "pkill", "grep", "find", "docker", "which", "command", "cp"})
 
+_MOST_GROUPS = 50
+
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*|py")
 _WRAPPER = re.compile(
     r"(?:(?:uv|poetry|pdm|pipenv|hatch|rye) run|(?:pnpm|npm|yarn) exec|npx|c8|nyc|cross-env|env|time|exec)(?: |$)"
@@ -139,6 +141,8 @@ class _TooComplexError(Exception):
 
 def _steps(tokens: list[str], folder: str, env: tuple[str, ...]) -> Iterator[Step]:
     if any(token in {"&", "'", '"', "<"} or "$?" in token for token in tokens):
+        raise _TooComplexError
+    if tokens.count("(") > _MOST_GROUPS:
         raise _TooComplexError
     for command in filter(None, _split(tokens, {"&&", ";", "\n"})):
         first, *fallbacks = _split(command, {"||"})

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from hmas.harness.suites.workspace import Workspace
 
 _HEADING = re.compile(r"(?m)^ +(?:Running .*\((.+)\)|Doc-tests (\S+))$")
-_TEST = re.compile(r"(?m)(?:^|(?<=\S))test (\S+|\S+ - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\. (ignored|FAILED|ok)?")
+_TEST = re.compile(
+    r"(?m)(?:^|(?<=\S))test (\S+|\S+ - .{0,500}?\(line \d+\))(?: - [a-z ]+)? \.\.\. (ignored|FAILED|ok)?"
+)
 _DOC_TEST = re.compile(r"(\S+) - (.*?) ?\(line (\d+)\)")
 _ARTIFACT = re.compile(r'(?m)^\{"reason":.*\n')
 
@@ -71,15 +73,18 @@ def workspace_roots(tree: Tree) -> list[str]:
     for folder in folders_with(tree, r"Cargo\.toml"):
         tables = ((root, document(tree, join(root, "Cargo.toml")).get("workspace")) for root in roots)
         is_member = any(
-            isinstance(table, dict)
-            and is_under(folder, root)
-            and not any(is_under(folder, join(root, excluded)) for excluded in table.get("exclude", ()))
+            isinstance(table, dict) and is_under(folder, root) and not _excludes(table, root, folder)
             for root, table in tables
         )
         stands_alone = "workspace" in document(tree, join(folder, "Cargo.toml"))
         if (stands_alone or not is_member) and posixpath.basename(folder) != "fuzz":
             roots.append(folder)
     return roots
+
+
+def _excludes(workspace: dict[str, object], root: str, folder: str) -> bool:
+    excluded = workspace.get("exclude")
+    return isinstance(excluded, list) and any(is_under(folder, join(root, str(each))) for each in excluded)
 
 
 def _targets(output: str) -> Iterator[tuple[str, _Target]]:
@@ -95,7 +100,9 @@ def _outcomes(text: str) -> Iterator[tuple[str, Outcome, str]]:
     """What a test's child prints can split its line, so the closing list of failures has the last word."""
     listed, _, details = text.partition("\nfailures:\n")
     failed = {line.strip() for line in details.rpartition("\nfailures:\n")[2].splitlines()}
-    messages = dict(re.findall(r"(?ms)^---- (.+?) stdout ----\n(.*?)(?=^---- |^failures:$|^stack backtrace:)", details))
+    messages = dict(
+        re.findall(r"(?ms)^---- ([^\n]+?) stdout ----\n(.*?)(?=^---- |^failures:$|^stack backtrace:)", details)
+    )
     for name, word in _TEST.findall(listed):
         if word == "FAILED" or name in failed:
             yield name, Outcome.FAILED, messages.get(name, "").strip()[:4000]

@@ -20,7 +20,7 @@ _SAYS_FAILED = re.compile(
     r"|=* ?[1-9]\d* failed\b.* in [\d.]+s.*| *Tests:? +[1-9]\d* failed.*)$"
 )
 _SAYS_EMPTY = re.compile(r"(?m)^(?:Ran 0 tests in|=* ?no tests ran in| +0 passing\b|ℹ tests 0$|No tests found)")
-_SAYS_SOME = re.compile(r"Ran [1-9]|[1-9]\d* pass|ℹ pass [1-9]")
+_SAYS_SOME = re.compile(r"Ran [1-9]|[1-9]\d{0,8} pass|ℹ pass [1-9]")
 
 
 class Command:
@@ -34,7 +34,7 @@ class Command:
         if pattern := suite.options.get("junit"):
             # A report that came with the tree says nothing of this run.
             for stale in workspace.cwd.glob(pattern):
-                if stale.parent.resolve().is_relative_to(workspace.snapshot.root):
+                if not stale.is_dir() and stale.parent.resolve().is_relative_to(workspace.snapshot.root):
                     stale.unlink()
             return read_junit(pattern, workspace.shell(suite.command), workspace)
         finished = workspace.shell(suite.command)

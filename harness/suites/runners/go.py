@@ -43,8 +43,8 @@ class Go:
         output = "".join(event.get("Output", "") for event in events)
         results = Results(replace(finished, output=output))
         _read(events, results, _test_files(workspace.tree))
-        for file, error in re.findall(r"(?m)^(?:vet: )?(\S+\.go):\d+:\d+: (.*)$", output):
-            if re.search(r"\[(?:build|setup) failed\]", output):
+        if re.search(r"\[(?:build|setup) failed\]", output):
+            for file, error in re.findall(r"(?m)^(?:vet: )?(\S+\.go):\d+:\d+: (.*)$", output):
                 results.unloadable.setdefault(join(suite.folder, file), error)
         return results
 

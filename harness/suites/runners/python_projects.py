@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from hmas.harness.git.tree import Tree
-from hmas.harness.suites.layout import folders_with, is_under, join, outwards, own_files
+from hmas.harness.suites.layout import folders_with, is_under, join, manifest_text, outwards, own_files
 
 _MANIFESTS = r"pyproject\.toml|setup\.(?:py|cfg)|pytest\.(?:ini|toml)|tox\.ini|requirements\.txt|manage\.py"
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
@@ -51,7 +51,7 @@ def pytest_settings(tree: Tree, folder: str) -> list[str]:
     """The files in this folder that configure pytest."""
     own = [join(folder, name) for name in ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")]
     shared = [join(folder, name) for name in _SETTINGS]
-    with_section = (path for path in shared if re.search(r"(?m)^\[(?:tool[.:])?pytest\b", tree.text(path)))
+    with_section = (path for path in shared if re.search(r"(?m)^\[(?:tool[.:])?pytest\b", manifest_text(tree, path)))
     return [*(path for path in own if path in tree), *with_section]
 
 
@@ -80,4 +80,4 @@ def _project(tree: Tree, folder: str, tests: list[str]) -> PythonProject | None:
 def _texts(tree: Tree, folder: str, names: tuple[str, ...]) -> str:
     paths = [join(folder, name) for name in names]
     tree.preload(paths)
-    return "\n".join(map(tree.text, paths))
+    return "\n".join(manifest_text(tree, path) for path in paths)
