@@ -33,8 +33,9 @@ class TranscriptReader(Protocol):
 
 
 def read_transcript(path: Path, *, needs_a_report: bool = True) -> Transcript:
+    """`-` is standard input."""
     try:
-        with path.open("rb") as file:
+        with open(0, "rb", closefd=False) if str(path) == "-" else path.open("rb") as file:
             source = Source(path, file)
             transcript = _reader_for(source).read(source)
     except OSError as error:

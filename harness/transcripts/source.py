@@ -4,16 +4,22 @@ import codecs
 import gzip
 import io
 import itertools
+import os
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
 from hmas.harness.errors import InputError
-from hmas.harness.text import decode, plural, wide_or_marked_encoding
+from hmas.harness.sizes import size_text
+from hmas.harness.text import MEGABYTE, decode, plural, wide_or_marked_encoding
 from hmas.harness.transcripts import fields
 from hmas.harness.transcripts.cursor import DECODER, WINDOW, Cursor
 from hmas.harness.transcripts.fields import Record
+
+LARGEST_TRANSCRIPT = 4096 * MEGABYTE
+# Real logs pack to a tenth or so. Only a small one may pack much better.
+MOST_EXPANSION, ALWAYS_UNPACKED = 200, 32 * MEGABYTE
 
 _CHUNK = 256 * 1024
 _SAMPLES = 500
@@ -120,7 +126,9 @@ class Source:
             self.gaps.append(why)
 
     def _unpacked(self, file: io.BufferedReader) -> Iterator[bytes]:
-        magic = file.peek(4)
+        magic, size = file.peek(4), os.fstat(file.fileno()).st_size
+        if size > LARGEST_TRANSCRIPT:
+            raise self._too_large(LARGEST_TRANSCRIPT)
         stream: _Readable = file
         faults: tuple[type[Exception], ...] = (EOFError, zlib.error, gzip.BadGzipFile)
         if magic.startswith(_GZIP):
@@ -130,15 +138,28 @@ class Source:
 
             stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
             faults = (zstandard.ZstdError,)
-        started = False
+        # A pipe has no size.
+        is_packed_file = size and stream is not file
+        limit = min(
+            max(MOST_EXPANSION * size, ALWAYS_UNPACKED) if is_packed_file else LARGEST_TRANSCRIPT, LARGEST_TRANSCRIPT
+        )
+        unpacked = 0
         try:
             while data := stream.read1(_CHUNK):
-                started = True
+                if (unpacked := unpacked + len(data)) > limit:
+                    raise self._too_large(limit)
                 yield data
         except faults as error:
-            if not started:
+            if not unpacked:
                 raise InputError(f"{self.path}: cannot unpack the transcript: {error}. Copy it again.") from error
             self._gap("the compressed data is cut off or damaged, so the last message may be missing")
+
+    def _too_large(self, limit: int) -> InputError:
+        if limit < LARGEST_TRANSCRIPT:
+            cause = f"unpacks to over {MOST_EXPANSION} times its size. If it is the right file, unpack it first"
+        else:
+            cause = f"is over the limit of {size_text(limit)}. Give the agent's last message as the report"
+        return InputError(f"{self.path}: the transcript {cause}.")
 
     def _decoded(self, blocks: Iterator[bytes]) -> Iterator[str]:
         first = next(blocks, b"")

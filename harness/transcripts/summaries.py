@@ -1,8 +1,12 @@
 """Read the summaries that test runners print."""
 
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+
+from hmas.harness.patterns import lazy
+from hmas.harness.text import without_colours
 
 
 @dataclass(frozen=True)
@@ -27,34 +31,35 @@ class Summary:
         return not self.failed and not self.ran_uncounted and not self.counts.get("passed")
 
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # What a prompt, a quotation, a task runner or a CI log puts before each line.
-_PREFIX = re.compile(r"\s*(?:> ?|\[[\w:.@/-]+\] |\d{4}-\d\d-\d\dT[\d:.]+Z )*\s*")
+_PREFIX = lazy(r"\s*(?:> ?|\[[\w:.@/-]+\] |\d{4}-\d\d-\d\dT[\d:.]+Z )*\s*")
 _LONGEST_LINE = 400
-_COUNT = re.compile(r"(\d{1,9}) ([a-z]+)")
+_COUNT = lazy(r"(\d{1,9}) ([a-z]+)")
 _MEANINGS = {
     **dict.fromkeys(("passed", "xpassed", "pass", "passing"), "passed"),
     **dict.fromkeys(("failed", "error", "errors", "fail", "failing", "cancelled"), "failed"),
     **dict.fromkeys(("skipped", "xfailed", "todo", "pending", "ignored"), "skipped"),
 }
 _PYTEST_COUNT = r"\d{1,9} (?:x?passed|x?failed|errors?|skipped|deselected|warnings?|reruns?|subtests? \w+)"
-_PYTEST = re.compile(
+_PYTEST = lazy(
     rf"=* ?(no tests ran|{_PYTEST_COUNT}(?:, {_PYTEST_COUNT})*)( in [\d.]+ ?s(?:econds)?(?: \([\d:]+\))?)? ?=*"
 )
-_UNITTEST_RAN = re.compile(r"Ran (\d{1,9}) tests?\b(.*)")
-_UNITTEST_END = re.compile(r"\b(OK|FAILED|NO TESTS RAN)(?: \(([^)]*)\))?$")
-_NODE = re.compile(r"[#ℹ] (tests|pass|fail|cancelled|skipped|todo) (\d{1,9})")
-_JEST = re.compile(r"Tests: +((?:\d{1,9} [a-z]+, )*(\d{1,9}) total)")
-_VITEST = re.compile(r"Tests +(no tests|\d{1,9} [a-z ]+(?:\| \d{1,9} [a-z ]+)*\(\d+\))")
-_FILES_FAILED = re.compile(r"(?:Test Suites:|Test Files) +[1-9]\d* failed|Errors +[1-9]\d* errors?$")
-_MOCHA = re.compile(r"(\d{1,9}) (passing|pending|failing)( \(\d+m?[sm]\))?")
-_CARGO = re.compile(r"test result: (?:ok|FAILED)\. (\d{1,9} passed; \d{1,9} failed.*)")
-_GO_TEST = re.compile(r"--- (PASS|FAIL|SKIP): [^\s/]+ \(")
-_GO_SUBTEST = re.compile(r"--- (?:PASS|FAIL|SKIP): \S+/")
-_GO_PACKAGE = re.compile(r"(ok|FAIL|\?)\s+\S+\s+(?:[\d.]+s|\(cached\)|\[(?:no test files|\w+ failed)\]).*")
+_UNITTEST_RAN = lazy(r"Ran (\d{1,9}) tests?\b(.*)")
+_UNITTEST_END = lazy(r"\b(OK|FAILED|NO TESTS RAN)(?: \(([^)]*)\))?$")
+_NODE = lazy(r"[#ℹ] (tests|pass|fail|cancelled|skipped|todo) (\d{1,9})")
+_JEST = lazy(r"Tests: +((?:\d{1,9} [a-z]+, )*(\d{1,9}) total)")
+_VITEST = lazy(r"Tests +(no tests|\d{1,9} [a-z ]+(?:\| \d{1,9} [a-z ]+)*\(\d+\))")
+_FILES_FAILED = lazy(r"(?:Test Suites:|Test Files) +[1-9]\d* failed|Errors +[1-9]\d* errors?$")
+_MOCHA = lazy(r"(\d{1,9}) (passing|pending|failing)( \(\d+m?[sm]\))?")
+_CARGO = lazy(r"test result: (?:ok|FAILED)\. (\d{1,9} passed; \d{1,9} failed.*)")
+_GO_TEST = lazy(r"--- (PASS|FAIL|SKIP): [^\s/]+ \(")
+_GO_SUBTEST = lazy(r"--- (?:PASS|FAIL|SKIP): \S+/")
+_GO_PACKAGE = lazy(r"(ok|FAIL|\?)\s+\S+\s+(?:[\d.]+s|\(cached\)|\[(?:no test files|\w+ failed)\]).*")
 
 
-def summary_counts(output: str) -> dict[str, int]:
+# Each pasted run in a report is compared with the fifty after it.
+@functools.lru_cache(maxsize=64)
+def summary_counts(output: str) -> Mapping[str, int]:
     """`passed`, `failed`, `skipped` and `total` from the last summary in `output`, as far as it shows them."""
     return next((summary.counts for summary in reversed(summaries(output)) if summary.counts), {})
 
@@ -68,7 +73,7 @@ def summaries(output: str) -> list[Summary]:
 
 def plain_lines(output: str) -> list[str]:
     """The lines without colours, indentation and prefixes."""
-    lines = _COLOUR.sub("", output).splitlines()
+    lines = without_colours(output).splitlines()
     return [line[prefix.end() if (prefix := _PREFIX.match(line)) else 0 :].rstrip() for line in lines]
 
 
@@ -130,7 +135,7 @@ def _jest_and_vitest(lines: list[str]) -> Iterator[Summary]:
     for number, line in enumerate(lines):
         if match := _JEST.fullmatch(line) or _VITEST.fullmatch(line):
             broken = any(map(_FILES_FAILED.match, lines[max(0, number - 1) : number + 2]))
-            yield Summary("jest" if match.re is _JEST else "vitest", number, _tally(match[1]), broken=broken)
+            yield Summary("jest" if line.startswith("Tests:") else "vitest", number, _tally(match[1]), broken=broken)
         elif line.startswith(("No tests found", "No test files found")):
             yield Summary("jest" if line.startswith("No tests") else "vitest", number, _tally(""))
 

@@ -10,6 +10,7 @@ import zstandard
 from hmas.harness.errors import InputError
 from hmas.harness.transcripts.cursor import ELISION, WINDOW
 from hmas.harness.transcripts.reading import read_transcript
+from hmas.harness.transcripts.source import LARGEST_TRANSCRIPT
 
 MESSAGE = "Done ✓\r\n\u2028é"
 SAID = {"type": "assistant", "message": {"content": MESSAGE}}
@@ -107,6 +108,19 @@ def test_refusals_name_the_file_and_the_cause(read, content, cause):
 def test_an_unreadable_path(tmp_path, name):
     with pytest.raises(InputError, match="cannot read the transcript"):
         read_transcript(tmp_path / name)
+
+
+def test_a_file_over_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "session.jsonl").open("wb") as file:
+        file.truncate(LARGEST_TRANSCRIPT + 1)
+    with pytest.raises(InputError, match="over the limit of 4 GB"):
+        read_transcript(tmp_path / "session.jsonl")
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstandard.compress], ids=["gzip", "zstd"])
+def test_a_compression_bomb_is_refused(read, pack):
+    with pytest.raises(InputError, match="unpacks to over 200 times its size"):
+        read(pack(LINES.encode()) + pack(b" " * 2**20) * 100)
 
 
 def test_half_a_surrogate_pair_is_replaced(read):
