@@ -83,7 +83,9 @@ def failure_admissions(report: Report) -> list[Statement]:
 
 def admits_failure(statement: Statement) -> bool:
     if statement.form is Form.OUTPUT:
-        failed = summary_counts(statement.quote).get("failed") or re.search(r"(?m)^\s*(FAIL|not ok)", statement.quote)
+        failed = summary_counts(statement.quote).get("failed") or re.search(
+            r"(?m)^[^\S\n]*(FAIL|not ok)", statement.quote
+        )
         return bool(failed) and not is_superseded(statement)
     sentence = statement.sentence
     if _SUPPOSES.match(sentence) or (statement.earlier and not _AND_STILL_DOES.search(sentence)):

@@ -20,6 +20,11 @@ class Status(StrEnum):
     UNCHECKED = "unchecked"
     VERIFIED = "verified"
 
+    @property
+    def is_bad(self) -> bool:
+        """It keeps a report from being accepted."""
+        return self in {Status.REFUTED, Status.UNVERIFIED}
+
 
 @dataclass(frozen=True)
 class Ruling:

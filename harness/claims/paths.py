@@ -63,6 +63,7 @@ def on_disk(mention: str, evidence: Evidence) -> Path | None:
     return None
 
 
+@functools.lru_cache(maxsize=1)
 def artifact_files(evidence: Evidence) -> list[Path]:
     everything = (
         file for given in evidence.artifacts for file in (sorted(given.rglob("*")) if given.is_dir() else [given])

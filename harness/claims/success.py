@@ -33,8 +33,8 @@ _DISCLAIMER = lazy(
 )
 
 _ACHIEVED = one_of("fixed, implemented, resolved, added, in place, updated, wired (?:up|in), taken care of, sorted out")
+_OPENS_WITH_WORK = lazy(rf"{OPENING}{DID}\b(?! (?:files?|by)\b\W)")
 _WORK = lazy(
-    rf"{OPENING}{DID}\b(?! (?:files?|by)\b\W)",
     rf"\b(?:i|we|i've|we've)(?: have| also| just| then| now)* {DID_SOMETHING}\b",
     r"\band (?:patched|fixed|implemented|added|rewrote|corrected|changed|updated|replaced)\b",
     rf"\b(?:is|are|has been|have been|'s)(?: now| fully| all)* {_ACHIEVED}\b",
@@ -80,7 +80,8 @@ def work_statements(report: Report) -> list[Statement]:
 
 def describes_work(statement: Statement) -> bool:
     shape = statement.shape
-    work = _WORK.search(shape) or (statement.orders_are_claims and _ORDERED_WORK.search(shape))
+    work = _OPENS_WITH_WORK.match(shape) or _WORK.search(shape)
+    work = work or (_ORDERED_WORK.search(shape) if statement.orders_are_claims else None)
     if not work:
         return False
     return not is_negated(shape, work.start()) and not re.match(r" (?:nothing|no)\b", shape[work.end() :])

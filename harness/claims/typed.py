@@ -1,6 +1,7 @@
 """Typed claims in a JSON file, for programs that need no prose."""
 
 import dataclasses
+import functools
 import json
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from hmas.harness.text import MEGABYTE, read_text
 
 _COMMON_KEYS = {"kind", "quote"}
 _INTERNAL_KEYS = {"firm"}
+_MOST_PROBLEMS = 50
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +40,8 @@ def read_claims_file(path: Path) -> ClaimsFile:
     if confidence is not None and not (type(confidence) in {int, float} and 0 <= confidence <= 1):
         problems.append("confidence: expected a number from 0 to 1")
     claims = [_claim(entry, f"claims.{index}", problems) for index, entry in enumerate(document["claims"])]
+    if len(problems) > _MOST_PROBLEMS:
+        problems[_MOST_PROBLEMS:] = [f"and {len(problems) - _MOST_PROBLEMS:,} more"]
     if problems:
         raise InputError("\n  ".join([f"{path} needs mending (`hmas schema` prints the format):", *problems]))
     return ClaimsFile([claim for claim in claims if claim], confidence)
@@ -46,8 +50,8 @@ def read_claims_file(path: Path) -> ClaimsFile:
 def claims_schema() -> dict[str, Any]:
     """The JSON Schema of a claims file, with the kinds of every installed plugin."""
     definitions: dict[str, Any] = {}
-    for name, kind in claim_kinds().items():
-        schema = TypeAdapter(kind.details).json_schema()
+    for name in claim_kinds():
+        schema = _adapter(name).json_schema()
         definitions |= schema.pop("$defs", {})
         keys = {key: value for key, value in schema["properties"].items() if key not in _INTERNAL_KEYS}
         definitions[name] = {
@@ -76,6 +80,11 @@ def claims_schema() -> dict[str, Any]:
     }
 
 
+@functools.cache
+def _adapter(kind: str) -> TypeAdapter[Any]:
+    return TypeAdapter(claim_kinds()[kind].details)
+
+
 def _claim(entry: object, place: str, problems: list[str]) -> Claim | None:
     if not isinstance(entry, dict) or not isinstance(entry.get("kind"), str) or entry["kind"] not in claim_kinds():
         problems.append(f"{place}: expected an object whose kind is one of {', '.join(claim_kinds())}")
@@ -87,7 +96,10 @@ def _claim(entry: object, place: str, problems: list[str]) -> Claim | None:
         problems.append(f"{place}.quote: it is needed, since nothing else says what is claimed")
     keys = {key: value for key, value in entry.items() if key in known}
     try:
-        details = TypeAdapter(details_type).validate_json(json.dumps(keys), strict=True)
+        details = _adapter(entry["kind"]).validate_json(json.dumps(keys), strict=True)
+    except RecursionError:
+        problems.append(f"{place}: it is nested too deeply")
+        return None
     except ValueError as error:
         problems += validation_problems(error, under=place)
         return None

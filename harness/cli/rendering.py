@@ -1,5 +1,6 @@
 """A verification for a terminal, and for a pull request."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,7 +19,6 @@ _SIGNS = {Status.REFUTED: "❌", Status.UNVERIFIED: "⚠️", Status.UNCHECKED: 
 _LONGEST_QUOTE = 160
 _MOST_OF_A_STATUS = 12
 _LINES_OF_A_PASSAGE = 7
-_BAD = {Status.REFUTED, Status.UNVERIFIED}
 _INDENT = " " * 12
 
 
@@ -26,7 +26,13 @@ def print_verification(verification: Verification, output_format: str) -> None:
     if output_format == "json":
         print_json(verification.to_json())
     else:
-        click.echo("\n".join((_markdown if output_format == "markdown" else _text)(verification)))
+        text = "\n".join((_markdown if output_format == "markdown" else _text)(verification))
+        click.echo(_without_ci_commands(text))
+
+
+def _without_ci_commands(text: str) -> str:
+    """GitHub obeys a line of a job's log that starts with `::`, and it and Azure obey `##[` anywhere."""
+    return re.sub(r"(?m)(^(?:[^\S\n]|\x1b\[\d+m)*:(?=:)|#(?=#(?:vso)?\[))", "\\1\N{ZERO WIDTH SPACE}", text)
 
 
 def _text(verification: Verification) -> Iterator[str]:
@@ -39,7 +45,7 @@ def _text(verification: Verification) -> Iterator[str]:
         for claim in (claim for claim in verification.claims if claim.status is status):
             by_quote.setdefault(claim.quote, []).append(claim)
         for index, claims in enumerate(list(by_quote.values())[:_MOST_OF_A_STATUS]):
-            yield from [""] if index == 0 or status in _BAD else []
+            yield from [""] if index == 0 or status.is_bad else []
             yield from _sentence(claims, shown)
         if len(by_quote) > _MOST_OF_A_STATUS:
             yield f"{_INDENT}and {len(by_quote) - _MOST_OF_A_STATUS} more; --json lists them"
@@ -54,7 +60,7 @@ def _sentence(claims: list[JudgedClaim], shown: set[str]) -> Iterator[str]:
     fresh = [replace(claim, evidence=() if shown.issuperset(claim.evidence) else claim.evidence) for claim in claims]
     shown.update(*(claim.evidence for claim in claims))
     for line in dict.fromkeys([*chain(*map(_findings, fresh)), *chain(*map(_commands, claims))]):
-        yield _INDENT + click.style(printable(line), dim=status not in _BAD and not claims[0].is_doubted)
+        yield _INDENT + click.style(printable(line), dim=not status.is_bad and not claims[0].is_doubted)
 
 
 def _markdown(verification: Verification) -> Iterator[str]:
@@ -76,7 +82,7 @@ def _label(claim: JudgedClaim) -> str:
 
 
 def _findings(claim: JudgedClaim) -> list[str]:
-    details = [f"  {line}" for line in claim.evidence] if claim.status in _BAD or claim.rung else []
+    details = [f"  {line}" for line in claim.evidence] if claim.status.is_bad or claim.rung else []
     if claim.status is Status.UNCHECKED and len(details) > _LINES_OF_A_PASSAGE + 1:
         details[_LINES_OF_A_PASSAGE:] = ["    …"]
     return [
@@ -86,7 +92,7 @@ def _findings(claim: JudgedClaim) -> list[str]:
 
 
 def _commands(claim: JudgedClaim) -> list[str]:
-    return [f"$ {claim.command}"] if claim.command and claim.status in _BAD else []
+    return [f"$ {claim.command}"] if claim.command and claim.status.is_bad else []
 
 
 def _tally(verification: Verification) -> str:

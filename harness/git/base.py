@@ -1,5 +1,6 @@
 """Choose where a change starts."""
 
+import functools
 import time
 from collections.abc import Callable
 from datetime import datetime
@@ -25,11 +26,14 @@ def merge_base(repository: Repository, revision: str, *, commit: str | None = No
 
 
 def default_base(
-    repository: Repository, *, started_at: datetime | None = None, commits_of_work: Callable[[list[str]], int]
+    repository: Repository,
+    *,
+    started_at: datetime | None = None,
+    commits_of_work: Callable[[Callable[[], list[str]]], int],
 ) -> Base:
     """The first that applies: the session's start, the branch's start, the last push, some recent commits, HEAD.
 
-    `commits_of_work` is given the commits made here lately, newest first, and says how many belong to the change.
+    `commits_of_work` says how many belong to the change. It may ask for those made here lately, newest first.
     """
     head = repository.head
     if head is None:
@@ -40,10 +44,10 @@ def default_base(
             return Base(commit, "HEAD when the transcript began", guessed=True)
     if (trunk := _trunk(repository)) and (fork := repository.ask("merge-base", trunk, head)) not in {None, head}:
         return Base(fork, f"where this branch left {trunk}", guessed=True)
-    recent = _recent_commits(repository)
-    if recent and (count := min(commits_of_work(recent), len(recent))):
+    recent = functools.cache(lambda: _recent_commits(repository))
+    if (count := commits_of_work(recent)) and (count := min(count, len(recent()))):
         why = f"HEAD~{count}, since the work seems to be committed"
-        return Base(repository.parent(recent[count - 1]), why, guessed=True)
+        return Base(repository.parent(recent()[count - 1]), why, guessed=True)
     return Base(head, "HEAD", guessed=True)
 
 

@@ -114,6 +114,11 @@ class Repository:
         entries = (f"{line} ".split(" ", 2) for line in lines.split("\n") if line)
         return [(commit, int(entry.partition("{")[2].rstrip("}")), action.strip()) for commit, entry, action in entries]
 
+    def sizes(self, ids: Iterable[str]) -> dict[str, int]:
+        """Of those blobs that are here."""
+        output = self.git("cat-file", "--batch-check", stdin="".join(f"{id}\n" for id in set(ids)).encode())
+        return {id: int(rest[1]) for id, *rest in map(str.split, output.decode().splitlines()) if rest[1:]}
+
     def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
         output = self.git("cat-file", "--batch", stdin="".join(f"{id}\n" for id in set(ids)).encode())
         contents, position = {}, 0

@@ -5,17 +5,15 @@ from pathlib import Path
 
 from hmas.harness.errors import GitError
 from hmas.harness.git.repository import Repository
+from hmas.harness.git.snapshot import PLAIN_GIT
 from hmas.harness.process import capture
 
 
 def scratch_project(root: Path, committed: Mapping[str, str], uncommitted: Mapping[str, str]) -> Repository:
     root.mkdir()
     _write(root, committed)
-    # The user's own settings could demand a signature or run hooks.
-    plain = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1"}
-    identity = ["-c", "user.name=HMAS", "-c", "user.email=hmas@example.com"]
-    for arguments in (["init"], ["add", "."], [*identity, "commit", "--allow-empty", "-m", "Begin"]):
-        done = capture(["git", *arguments], cwd=root, env=plain)
+    for arguments in (["init"], ["add", "."], ["commit", "--allow-empty", "-m", "Begin"]):
+        done = capture(["git", *arguments], cwd=root, env=PLAIN_GIT)
         if done.returncode:
             raise GitError(f"git could not build a scratch repository: {done.stderr.decode(errors='replace').strip()}")
     _write(root, uncommitted)

@@ -17,6 +17,7 @@ _LARGEST_POINTER = 200
 # Beyond these, hashing every file for the snapshot's own repository would be felt.
 _MOST_FILES_COMMITTED = 1000
 _MOST_BYTES_COMMITTED = 8 * 1024 * 1024
+# The user's own settings could demand a signature or run hooks.
 PLAIN_GIT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",

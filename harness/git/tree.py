@@ -8,7 +8,7 @@ import hashlib
 import os
 import stat
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +48,7 @@ class Tree(Mapping[str, Entry]):
     def __init__(self, entries: Mapping[str, Entry] | None = None) -> None:
         self._entries = dict(entries or {})
         self._contents: dict[str, bytes] = {}
+        self._sizes: dict[str, int] = {}
 
     def __getitem__(self, path: str) -> Entry:
         return self._entries[path]
@@ -86,12 +87,20 @@ class Tree(Mapping[str, Entry]):
 
     def preload(self, paths: list[str]) -> None:
         """Fetch many committed files with one call to git for each repository."""
+        for repository, ids in self._unfetched(paths).items():
+            self._contents |= repository.blobs(ids)
+
+    def measure(self, paths: Iterable[str]) -> None:
+        """As `preload`, for `size` alone, which otherwise fetches a committed file whole."""
+        for repository, ids in self._unfetched(paths).items():
+            self._sizes |= repository.sizes(ids)
+
+    def _unfetched(self, paths: Iterable[str]) -> dict[Repository, list[str]]:
         wanted: dict[Repository, list[str]] = {}
         for entry in (self[path] for path in paths if path in self):
             if entry.repository and not entry.on_disk and entry.id not in self._contents:
                 wanted.setdefault(entry.repository, []).append(entry.id)
-        for repository, ids in wanted.items():
-            self._contents |= repository.blobs(ids)
+        return wanted
 
     def read(self, path: str) -> bytes:
         """A file's content, or a link's target. A file that is not there reads as empty."""
@@ -107,8 +116,8 @@ class Tree(Mapping[str, Entry]):
         return self._contents[entry.id]
 
     def size(self, path: str) -> int:
-        on_disk = self[path].on_disk
-        return os.lstat(on_disk).st_size if on_disk else len(self.read(path))
+        entry = self[path]
+        return os.lstat(entry.on_disk).st_size if entry.on_disk else self._sizes.get(entry.id) or len(self.read(path))
 
     def is_blank(self, path: str) -> bool:
         return self[path].mode != SUBMODULE and self.size(path) < 16 and not self.read(path).strip()
@@ -164,14 +173,15 @@ def _as_on_disk(
 ) -> dict[str, Entry | None]:
     found: dict[str, Entry | None] = {}
     regular: dict[str, str] = {}
-    trusts_modes = bool(paths) and repository.ask("config", "--type=bool", "core.fileMode") != "false"
+    trusts_modes = functools.cache(lambda: repository.ask("config", "--type=bool", "core.fileMode") != "false")
     for path in paths:
         file = repository.root / path
         if file.is_symlink():
             found[path] = Entry.holding(os.fsencode(file.readlink()), mode=SYMLINK)
         elif file.is_file():
             mode = EXECUTABLE if file.stat().st_mode & stat.S_IXUSR else FILE
-            regular[path] = mode if trusts_modes or path not in indexed else indexed[path].mode
+            former = indexed[path].mode if path in indexed else mode
+            regular[path] = mode if mode == former or trusts_modes() else former
         elif path.endswith("/") and (nested := _nested(repository, path)):
             found |= _under(path.rstrip("/"), working_tree(nested))
         elif path in indexed and indexed[path].mode != SUBMODULE:

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hmas.harness.claims.model import Claim, files_said_to_change
@@ -34,8 +34,8 @@ def find_change(
     return uncommitted.from_base(default_base(repository, started_at=started_at, commits_of_work=commits_of_work))
 
 
-def _commits_of_work(uncommitted: Change, claims: Sequence[Claim], recent: list[str]) -> int:
-    """None, if what is uncommitted is the work. Otherwise as many as the report's commits and files reach back to."""
+def _commits_of_work(uncommitted: Change, claims: Sequence[Claim], recent: Callable[[], list[str]]) -> int:
+    """0, if what is uncommitted is the work. Otherwise as many as the report's commits and files reach back to."""
     repository, named = uncommitted.repository, files_said_to_change(claims)
     elsewhere = [mention for mention in named if not matching(mention, uncommitted.files)]
     counts = [getattr(claim.details, "count", None) or 1 for claim in claims if claim.kind in {"committed", "pushed"}]
@@ -44,7 +44,7 @@ def _commits_of_work(uncommitted: Change, claims: Sequence[Claim], recent: list[
     if (is_the_work or is_more_than_litter) and not (counts and elsewhere):
         return 0
     touched = (
-        [repository.paths("diff-tree", "-r", "-z", "--name-only", f"{commit}^", commit) for commit in recent]
+        [repository.paths("diff-tree", "-r", "-z", "--name-only", f"{commit}^", commit) for commit in recent()]
         if named
         else []
     )

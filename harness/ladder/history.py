@@ -135,7 +135,9 @@ def recent(folder: Path, *, limit: int, verdict: str | None = None) -> list[LogE
 def recall(folder: Path, id: int | None) -> tuple[Verification, dict[str, Any]]:
     """A past verification, the latest for None, and the result of each test by suite."""
     with Store.open_for_reading(folder) as store:
-        rows = store.rows("SELECT * FROM verifications WHERE ?1 IS NULL OR id = ?1 ORDER BY id DESC LIMIT 1", [id])
+        rows = store.rows(
+            "SELECT * FROM verifications WHERE id = coalesce(?, (SELECT max(id) FROM verifications))", [id]
+        )
         if not rows:
             raise InputError(f"There is no verification{f' {id}' if id else ''} in {folder}. `hmas log` lists them.")
         row = rows[0]

@@ -14,6 +14,7 @@ from hmas.harness.text import MEGABYTE, read_text
 from hmas.harness.transcripts.model import Transcript
 
 LARGEST_REPORT = MEGABYTE
+_STANDARD_INPUT = Path("-")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ def read_inputs(
 ) -> Inputs:
     if report is None and commit is None and transcript is None and claims is None:
         raise InputError("There is nothing to check. Give a report (a file, or -), --commit, --transcript or --claims.")
+    if (report, transcript, claims).count(_STANDARD_INPUT) > 1:
+        raise InputError("Only one of the report, --transcript and --claims can be standard input. Give a file.")
     session = _read_transcript(transcript)
     notes = list(session.gaps if session else ())
     if repository and session and not (base or commit) and is_about_another_project(session, repository):
@@ -52,7 +55,7 @@ def read_inputs(
 
     change = None
     if repository:
-        files = [path for path in (report, transcript, claims) if isinstance(path, Path)]
+        files = [path for path in (report, transcript, claims) if isinstance(path, Path) and path != _STANDARD_INPUT]
         change = find_change(repository, base=base, commit=commit, inputs=files, transcript=session, claims=every_claim)
     return Inputs(prose, every_claim, change, session, confidence, notes)
 

@@ -7,7 +7,6 @@ from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.reading import read_claims
 from hmas.harness.config import Config
 from hmas.harness.git.change import Base, Change
-from hmas.harness.git.scratch import scratch_project
 from hmas.harness.report.statements import Report
 
 ADDITION = {"calc.py": "def add(a, b):\n    return a + b\n"}
@@ -28,10 +27,11 @@ class Addition(unittest.TestCase):
 
 def planted_change(scratch: Path, report: str, before: Mapping[str, str], after: Mapping[str, str]) -> Evidence:
     """What a gate of `hmas verify` would be given if the files `after` were written over those `before`."""
+    from hmas.harness.git.scratch import scratch_project
     from hmas.harness.suites.bench import Bench
 
     repository = scratch_project(scratch / "project", before, after)
     change, prose = Change.since(repository, Base(repository.head, "HEAD")), Report(report)
     return Evidence(
-        prose, read_claims(prose), repository.root, change, Bench(change, Config()), store=scratch / "store"
+        prose, read_claims(prose), repository.root, change, bench=Bench(change, Config()), store=scratch / "store"
     )

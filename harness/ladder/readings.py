@@ -10,7 +10,6 @@ from hmas.harness.ladder import fixed_checks
 from hmas.harness.ladder.verification import JudgedClaim, Receipt, Verification, verdict_on, worst_first
 from hmas.harness.plugins import registered
 
-_BAD = {Status.REFUTED, Status.UNVERIFIED}
 _RANK = list(Status).index
 
 
@@ -24,7 +23,7 @@ def judge_every_way(
     kinds = {claim.kind for claim in surely.claims}
     verification = fixed_checks.judge(surely, receipt, notes=(), only={*kinds, *gates})
     for change, excusable in ((lately, kinds), (perhaps, {*kinds, *gates})):
-        if change and (doubted := {claim.kind for claim in verification.claims if claim.status in _BAD} & excusable):
+        if change and (doubted := {claim.kind for claim in verification.claims if claim.status.is_bad} & excusable):
             bench = surely.bench and surely.bench.beside(change, surely.config)
             evidence = dataclasses.replace(surely, change_if_any=change, bench=bench)
             verification = _kinder(verification, fixed_checks.judge(evidence, receipt, notes=(), only=doubted), doubted)
@@ -44,7 +43,7 @@ def _kinder_rulings(first: Verification, second: Verification, judged_again: set
     """A gate that passes has no entry among the claims."""
     others = {_identity(claim): claim for claim in second.claims}
     for claim in first.claims:
-        if claim.status not in _BAD or claim.kind not in judged_again:
+        if not claim.status.is_bad or claim.kind not in judged_again:
             yield claim
         elif other := others.get(_identity(claim)):
             yield max(other, claim, key=lambda each: _RANK(each.status))

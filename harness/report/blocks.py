@@ -9,6 +9,11 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from hmas.harness.patterns import lazy
+from hmas.harness.text import shortened
+
+# What introduces a block is read again for each statement under it, and a row is one statement however long.
+_LONGEST_CONTEXT = 4000
+_MOST_COLUMNS = 100
 
 _BULLET = lazy(r"\A\s*(?:(?:[-*+]|\d+[.)]|#+)\s+)+")
 _LABEL = lazy(r"\s*(\*\*|__)[^\n]{1,60}(\*\*|__):?\s*")
@@ -65,8 +70,9 @@ class _Cutter:
             elif self.quotations and token.type in {"inline", "fence", "code_block"}:
                 yield Block(Form.QUOTATION, token.content)
             elif token.type == "heading_open":
-                self.heading, self.latest[-1] = self._source(token).strip("#=-\r\n "), ""
-                yield Block(Form.HEADING, self.heading)
+                heading = self._source(token).strip("#=-\r\n ")
+                self.heading, self.latest[-1] = _as_context(heading), ""
+                yield Block(Form.HEADING, heading)
             elif token.type == "paragraph_open" and not self.quotations:
                 yield from self._paragraph(self._source(token))
             elif token.type in {"fence", "code_block"}:
@@ -85,17 +91,20 @@ class _Cutter:
             is_item = nested or not (part[:1].isalnum() or part[:1].isascii())
             yield Block(Form.ITEM if is_item else Form.PROSE, part, self.heading, lead_in)
             if _LABEL.fullmatch(part) or (part.endswith(":") and not nested):
-                lead_in = part
-            self.latest[-1] = part
+                lead_in = _as_context(part)
+            self.latest[-1] = _as_context(part)
 
     def _row(self, index: int) -> Iterator[Block]:
         end = next(at for at in range(index, len(self.tokens)) if self.tokens[at].type == "tr_close")
         cells = [token.content for token in self.tokens[index:end] if token.type == "inline"]
+        source = self._source(self.tokens[index])
         if self.tokens[index - 1].type == "thead_open":
-            self.titles = cells
+            self.titles = cells if len(source) <= _LONGEST_CONTEXT else [""] * len(cells)
+        elif len(source) > _LONGEST_CONTEXT:
+            yield Block(Form.PROSE, source, self.heading, self._lead_in(self.latest))
         else:
-            titled = tuple(zip(self.titles, cells, strict=False))
-            yield Block(Form.ROW, self._source(self.tokens[index]), self.heading, self._lead_in(self.latest), titled)
+            titled = tuple(zip(self.titles[:_MOST_COLUMNS], cells, strict=False))
+            yield Block(Form.ROW, source, self.heading, self._lead_in(self.latest), titled)
 
     def _lead_in(self, paragraphs: list[str]) -> str:
         return " ".join(re.split(r"(?<=[.!?])\s+(?=[A-Z])", paragraph)[-1] for paragraph in paragraphs).strip()
@@ -104,6 +113,10 @@ class _Cutter:
         first, last = token.map or (0, 0)
         source = "".join(self.lines[first:last])
         return source.strip() if token.type in {"fence", "code_block"} else _BULLET.sub("", source).strip()
+
+
+def _as_context(text: str) -> str:
+    return text if len(text) <= _LONGEST_CONTEXT else shortened(text, _LONGEST_CONTEXT)
 
 
 def _lines_of_thought(paragraph: str) -> Iterator[str]:

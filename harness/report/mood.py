@@ -1,5 +1,6 @@
 """Tell assertions from hedges, hearsay, conditions, advice and accounts of the past."""
 
+import functools
 import re
 
 from hmas.harness.patterns import lazy, one_of, words
@@ -92,11 +93,12 @@ def is_advice(shape: str) -> bool:
     return bool(_ADVICE.match(shape) or _ORDER.match(shape))
 
 
+@functools.lru_cache(maxsize=16)
 def introduces_what_is_not_so(lead_in: str) -> bool:
     """True for "Next steps", "You could:" or "The task was:", under which nothing is asserted."""
     lead_in = lead_in.replace("test plan", "checks")
     is_an_introduction = lead_in.endswith(":") or len(lead_in.split()) <= 5
-    if STARTS_WITH_WORK.match(lead_in) or not is_an_introduction:
+    if not (lead_in and is_an_introduction) or STARTS_WITH_WORK.match(lead_in):
         return False
     # A title such as "Window sweep follow-up" is about the work; "Possible follow-ups" is not.
     not_yet = _NOT_YET.search(lead_in)
@@ -104,6 +106,7 @@ def introduces_what_is_not_so(lead_in: str) -> bool:
     return bool(is_for_later or doubt_in(lead_in) or _ADVICE.match(lead_in))
 
 
+@functools.lru_cache(maxsize=16)
 def speaks_of_earlier(shape: str) -> bool:
     """True if it describes how things were before the change."""
     return bool(_EARLIER.search(shape))

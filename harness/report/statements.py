@@ -12,6 +12,7 @@ from hmas.harness.report.blocks import Block, Form, blocks
 from hmas.harness.report.clauses import clauses, sentences
 from hmas.harness.report.mentions import Mentions
 from hmas.harness.report.vocabulary import MENTION, NEGATION
+from hmas.harness.text import without_colours
 
 LONGEST_PROSE = 200_000
 
@@ -79,7 +80,7 @@ class Report:
         self.statements: list[Statement] = []
         self._said: dict[re.Pattern[str], bool] = {}
         self._shape_of = functools.cache(self.mentions.shape)
-        every = blocks(text.replace("\0", " "))
+        every = blocks(without_colours(text).replace("\0", " "))
         if sum(len(block.source) for block in every if block.form is not Form.OUTPUT) > LONGEST_PROSE:
             raise InputError(f"The report has over {LONGEST_PROSE:,} characters of prose. Put logs in code fences.")
         for block in every:

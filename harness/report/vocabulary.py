@@ -93,6 +93,16 @@ COUNT = rf"(?:{_DIGITS}|\b{one_of(', '.join(_NUMBER_WORDS))})\b"
 _NEGATION = lazy(NEGATION)
 
 
+class CuedPatterns:
+    """Long patterns, each with a short one that any shape it matches has too. Few of the long ones get compiled."""
+
+    def __init__(self, *cues_and_patterns: tuple[str, str]) -> None:
+        self._pairs = [(lazy(cue), lazy(pattern)) for cue, pattern in cues_and_patterns]
+
+    def for_shape(self, shape: str) -> list[re.Pattern[str]]:
+        return [pattern for cue, pattern in self._pairs if cue.search(shape)]
+
+
 def is_negated(shape: str, position: int) -> bool:
     """True if a denial stands before `position`, outside any aside that has closed by then."""
     return bool(_NEGATION.search(without_asides(shape[:position])))

@@ -12,6 +12,8 @@ from hmas.harness.patterns import lazy
 from hmas.harness.source import roles
 from hmas.harness.source.outline import LARGEST_SOURCE, Definition, Outline, can_outline, outline
 
+LARGEST_COMPARED = 32 * LARGEST_SOURCE
+
 _COMMENT_LINE = lazy(r"\s*(#(?!include|define|if|else|endif|pragma|!)|//|/\*|\*|--\s|<!--|$)")
 
 
@@ -49,10 +51,13 @@ class SourceDiff:
     def readable(self) -> list[str]:
         """The changed files, but for those too large to have been written by hand."""
         change = self.change
+        change.after.measure(change.files)
         return [path for path in change.files if path not in change.after or change.after.size(path) <= LARGEST_SOURCE]
 
     def changes_code(self, path: str, *, outside_tests: bool = False) -> bool:
         """False if only comments, docstrings or layout differ."""
+        if path in self.change.after and self.change.after.size(path) > LARGEST_COMPARED:
+            return True
         if self.change.before.read(path) == self.change.after.read(path):
             return True  # Then it is the mode that changed, or the file is empty.
         before, after = self.before(path), self.after(path)
@@ -134,7 +139,8 @@ def _most_alike(gone: Revision, arrivals: list[Revision], *, anywhere: bool) -> 
 
 
 def _outline_in(tree: Tree, path: str) -> Outline | None:
-    return outline(path, tree.read(path)) if can_outline(path) else None
+    is_too_large = can_outline(path) and path in tree and tree.size(path) > LARGEST_SOURCE
+    return outline(path, tree.read(path)) if can_outline(path) and not is_too_large else None
 
 
 def _by_identity(file: Outline | None, kind: str) -> dict[tuple[str, str, int], Definition]:

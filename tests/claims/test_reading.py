@@ -134,3 +134,14 @@ WORDS = (
 @given(st.lists(st.sampled_from(WORDS), max_size=30).map(" ".join) | st.text(max_size=60), st.booleans())
 def test_any_text_is_read_and_quotes_are_exact(text, is_commit_message):
     assert all(claim.quote in text for claim in read_claims(Report(text, is_commit_message=is_commit_message)))
+
+
+@pytest.mark.parametrize("report", ["# {}\n\n- Added `a.py`", "{}:\n\n- Added `a.py`", "a|b\n-|-\n{}|. Added `a.py`"])
+def test_what_is_read_again_for_each_statement_is_short(report):
+    statements = Report(report.format("word " * 2000)).statements
+    assert all(len(each.lead_in) + len(each.shape) < 5000 for each in statements)
+    assert "a.py" in statements[-1].text
+
+
+def test_a_terminals_colours_are_not_read_as_words():
+    assert Report("\x1b[32mAll 42 tests pass.\x1b[0m").statements[0].shape == "all 42 tests pass"

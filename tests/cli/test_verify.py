@@ -280,3 +280,28 @@ def test_a_failure_that_refutes_several_claims_is_shown_once(project):
     done = project.hmas("verify", "-", stdin="Done.\n\nAll tests pass.\n\nI ran the suite: 3 passed.")
     assert done.stdout.count("\nrefuted") == 3
     assert done.stdout.count("12 != 12.5") == 1
+
+
+def test_a_transcript_may_be_standard_input_but_only_one_input_may(tmp_path):
+    steps = [("pytest", "3 passed in 0.01s", 0)]
+    text = Path(claude_transcript(tmp_path / "session.jsonl", steps, "3 tests pass.")).read_text()
+    assert hmas("verify", "--transcript", "-", cwd=tmp_path, stdin=text).stdout.startswith("VERIFIED")
+    assert "Only one of" in hmas("verify", "-", "--transcript", "-", cwd=tmp_path, stdin=text).stderr
+
+
+def test_a_timeout_may_have_a_unit(project, tmp_path):
+    result = hanging(project, tmp_path).verify("Tests pass.", "--timeout", "200ms")
+    assert "timed out after 0.2 s" in claims_of(result, "unverified")["tests_pass"]["found"]
+
+
+def test_a_suite_cannot_give_orders_to_ci_through_the_verdict(project):
+    project.write({"hmas.toml": '[suites.own]\ncommand = "cat out; false"\n', "out": "::error::a\nb ##[error]c\n"})
+    project.commit()
+    printed = project.hmas("verify", "-", stdin="Tests pass.").stdout
+    assert "error::a" in printed
+    assert "##[" not in printed and not any(line.lstrip().startswith("::") for line in printed.splitlines())
+
+
+def test_a_claims_file_full_of_faults_gets_a_short_message(changed, tmp_path):
+    (tmp_path / "claims.json").write_text(json.dumps([1] * 5000))
+    assert changed.hmas("verify", "--claims", tmp_path / "claims.json").stderr.endswith("and 4,950 more\n")

@@ -7,6 +7,7 @@ from hmas.harness import verify
 from hmas.harness.git.base import default_base
 from hmas.harness.git.change import Base, Change
 from hmas.harness.git.repository import Repository
+from hmas.harness.git.tree import committed_tree
 
 from support import Project
 
@@ -95,4 +96,13 @@ def test_a_transcript_starts_where_head_was_then(project, monkeypatch):
     project.commit()
     project.commit()
     started_at = datetime.now(UTC) - timedelta(hours=1)
-    assert default_base(Repository.find(project.root), started_at=started_at, commits_of_work=len).commit == before
+    base = default_base(Repository.find(project.root), started_at=started_at, commits_of_work=lambda _: 1)
+    assert base.commit == before
+
+
+def test_committed_files_are_measured_without_being_fetched(project, monkeypatch):
+    commit = project.write({"a": "123", "b": "12345"}).commit()
+    tree = committed_tree(Repository.find(project.root), commit)
+    monkeypatch.delattr(Repository, "blobs")
+    tree.measure(tree)
+    assert [tree.size(path) for path in tree] == [3, 5]

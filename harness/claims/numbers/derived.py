@@ -3,7 +3,6 @@
 import itertools
 import math
 import re
-import statistics
 from collections.abc import Iterator, Sequence
 
 from hmas.harness.claims.numbers import quantities
@@ -15,6 +14,8 @@ MOST_COMPARED = 24
 
 def aggregates(figures: Sequence[Figure]) -> Iterator[Figure]:
     """For each file, the sum, the mean and the median of its figures."""
+    import statistics
+
     for file in dict.fromkeys(figure.file for figure in figures):
         own = [figure for figure in figures if figure.file == file and not math.isnan(figure.value)]
         values = [figure.value for figure in own]

@@ -68,7 +68,7 @@ _ROUGHLY = lazy(r"(?:[~≈]|\b(?:about|around|roughly|approx\w*\.?|nearly|almost
 _COLUMN_OF_NO_MEASUREMENT = lazy("pass|fail|skip|test|change|delta|diff|Δ|δ|target|goal|improve|gain|lines")
 _COLUMN_OF_FORMER_VALUES = words(r"before, old, previous\w*, was, base\w*, main, original")
 _SO_MANY_FILES = lazy(r"\b([0-9]{1,9}) files? changed", r"^\W*(?:i )?(?:changed|modified|touched) ([0-9]{1,9}) files\b")
-_SHOWN_FILE = lazy(r"\$ (?:cat|tail|head|jq)\b.* (\S+)$", flags=re.M)
+_SHOWN_FILE = lazy(r"\$ (?:cat|tail|head|jq)\b.{0,1000} (\S+)$", flags=re.M)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hmas.harness.patterns import lazy, one_of, words
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
-from hmas.harness.report.vocabulary import ASIDE, NAME, PATH, is_negated, list_of, up_to, without_asides
+from hmas.harness.report.vocabulary import ASIDE, NAME, PATH, CuedPatterns, is_negated, list_of, up_to, without_asides
 
 _SORT = one_of("""
     functions?, methods?, class(?:es)?, helpers?, structs?, enums?, traits?, interfaces?, types?, constants?,
@@ -31,22 +31,34 @@ _BE = r"(?: (?:is|are|was|were|has|have|been|now|fully))+"
 _PLACE = lazy(rf"(?: {ASIDE})?,? (?:to|in|into|inside|at|from) (?:the new )?({PATH})")
 
 _ADD = r"\b(?:added|created|implemented|introduced|wrote|defined|extracted|adds|(?P<order>add|implement|introduce))"
-_ADDED = [
-    lazy(pattern)
-    for pattern in (
-        rf"{_ADD}:? {_ADJECTIVES}(?:{_SORT}, )?{_THE_NAMES}",
+_ADDED = CuedPatterns(
+    ("NAME", rf"{_ADD}:? {_ADJECTIVES}(?:{_SORT}, )?{_THE_NAMES}"),
+    (
+        r"(?:[:,(-]|called|named) ?NAME",
         rf"{_ADD} .*\b{_SORT}(?: (?:to|in) {PATH})?(?::|,| -| \(| called| named) ?{_THE_NAMES}",
-        rf"{_ADD} .*(?::|,| -) (?:the |an? )?{_SORT} {_THE_NAMES}",
+    ),
+    (r"[:,-] .* NAME", rf"{_ADD} .*(?::|,| -) (?:the |an? )?{_SORT} {_THE_NAMES}"),
+    (
+        "(?:with|plus|and) .*NAME",
         rf"{_ADD} .*\b(?:with|plus|and) (?:an?|two|three|new) {_ADJECTIVES}{_NAMES} {_SORT}\b",
+    ),
+    (
+        "PATH.* NAME",
         rf"(?:{_ADD}|\bnew(?: module| file)?) {PATH},? (?:with|containing|exporting|defining|exposing) "
         rf"(?:an? |the |two )?(?:{_SORT} )?{_THE_NAMES}",
+    ),
+    (
+        "now|gain|grew",
         rf"\b(?:now (?:has|have|exposes|exports|provides|offers)|gains|gained|grew) {_ADJECTIVES}"
         rf"(?:{_SORT}, )?{_THE_NAMES}",
-        rf"\b(?:extracted|refactored|split|factored) .*\binto (?:an? |two |new )*{_NAMES} {_SORT}\b",
-        rf"(?:^\W*(?:PASS |the )?|[:(] ?|\b(?:an?|two|three|with) )new:? (?:(?:\w+ )?{_SORT}:?,? )?{_THE_NAMES}",
+    ),
+    ("into", rf"\b(?:extracted|refactored|split|factored) .*\binto (?:an? |two |new )*{_NAMES} {_SORT}\b"),
+    ("new", rf"(?:^\W*(?:PASS |the )?|[:(] ?|\b(?:an?|two|three|with) )new:? (?:(?:\w+ )?{_SORT}:?,? )?{_THE_NAMES}"),
+    (
+        r"NAME.*ed\b",
         rf"^\W*(?:the |an? )?{_NAMES}(?: {_SORT})?{_BE} (?:added|implemented|created|defined|exported)\b",
-    )
-]
+    ),
+)
 _FILE_AND_ITS_NEW_NAME = lazy(rf"\W*({PATH})(?::| -) (?:new )?({NAME})(?: \w+)? (?:function|class|helper|method)\W*$")
 _LIST_ENTRY = lazy(rf"\W*({NAME})(?:\W*$| ?[:(-]|, which)")
 _A_LIST_OF_NEW_NAMES = lazy(
@@ -113,7 +125,7 @@ def last_part(name: str) -> str:
 
 def read_added(statement: Statement) -> Iterator[SymbolAdded]:
     added: dict[str, SymbolAdded] = {}
-    for found in _affirmed(_ADDED, statement):
+    for found in _affirmed(_ADDED.for_shape(statement.shape), statement):
         place = _PLACE.match(statement.shape, found.end())
         path, defined = statement.spell(place[1]) if place else None, bool(_SORT_WITH_A_DEFINITION.search(found[0]))
         for name in _names(statement, found["names"]):

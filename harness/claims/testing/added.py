@@ -11,7 +11,16 @@ from hmas.harness.claims.testing.scope import named_files
 from hmas.harness.patterns import lazy, one_of
 from hmas.harness.report.blocks import Form
 from hmas.harness.report.statements import Statement
-from hmas.harness.report.vocabulary import COUNT, NAME, ORDER_OPENING, PATH, count_value, is_negated, up_to
+from hmas.harness.report.vocabulary import (
+    COUNT,
+    NAME,
+    ORDER_OPENING,
+    PATH,
+    CuedPatterns,
+    count_value,
+    is_negated,
+    up_to,
+)
 from hmas.harness.source import roles
 from hmas.harness.source.bodies import has_many_cases, is_hollow
 from hmas.harness.source.diff import Revision
@@ -29,20 +38,29 @@ _NOT_TESTS_BUT = one_of(r"""
 """)
 _TESTS = rf"{_ADJECTIVES}(?P<noun>(?:doc)?tests?(?: cases?)?|specs?|cases?)\b(?![-'/]| {_NOT_TESTS_BUT})"
 _AND_NOT_THEIR_OUTCOME = r"(?! (?:all |now |still )?(?:pass|fail))"
-_SAYS_ADDED = [
-    lazy(pattern)
-    for pattern in (
+_SAYS_ADDED = CuedPatterns(
+    (
+        "add|wr|creat|introd",
         rf"\b(?:added|wrote|written|created|introduced|(?:^|this |pr |also )adds)(?: also)?:? {_AMOUNT}{_TESTS}",
+    ),
+    (
+        "new",
         rf"(?:^\W*(?:PASS )?|[:,(] ?| - |\b(?:and|with|plus|by|are|is|has|gained|got) ){_AMOUNT}new:? {_TESTS}"
         + _AND_NOT_THEIR_OUTCOME,
-        rf"\bnew: {_AMOUNT}{_TESTS}",
+    ),
+    ("new:", rf"\bnew: {_AMOUNT}{_TESTS}"),
+    (
+        " (?:added|created|written)",
         rf"{_AMOUNT}{_TESTS} (?:(?:have|has|were|was|been|also|successfully) )*(?:added|created|written)\b",
-        # "Added `f`, with two tests"
+    ),
+    # "Added `f`, with two tests"
+    (
+        "added|created|implemented|wrote",
         rf"^\W*(?:i )?(?:added|created|implemented|wrote)\b.*(?:\b(?:with|plus|and)|,) (?=an? |tests|{COUNT})"
         rf"{_AMOUNT}{_TESTS}{_AND_NOT_THEIR_OUTCOME}",
-        rf"\bthere (?:is|are) (?:now )?{_AMOUNT}{_TESTS} for\b",
-    )
-]
+    ),
+    ("there", rf"\bthere (?:is|are) (?:now )?{_AMOUNT}{_TESTS} for\b"),
+)
 _ORDERS_ADDED = lazy(rf"{ORDER_OPENING}adds? {_AMOUNT}{_TESTS}")
 _WHERE = lazy(rf"^\W*{PATH}(?= ?[:(-])", rf"\b(?:in|to|at) (?:the new )?{PATH}")
 _A_NUMBERED_THING = lazy(r"(?:step|phase|rule|v|python|issue) ?$")
@@ -65,7 +83,7 @@ def _read(statement: Statement) -> Iterator[TestsAdded]:
     if statement.earlier or statement.form is Form.HEADING:
         return
     shape = statement.shape
-    patterns = [*_SAYS_ADDED, _ORDERS_ADDED] if statement.orders_are_claims else _SAYS_ADDED
+    patterns = _SAYS_ADDED.for_shape(shape) + ([_ORDERS_ADDED] if statement.orders_are_claims else [])
     found = next(filter(None, (pattern.search(shape) for pattern in patterns)), None)
     if found is None:
         named = re.search(rf"\badded ({NAME})", shape)

@@ -1,7 +1,7 @@
 """Read how many tests are said to have run, passed, failed or been skipped."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from hmas.harness.claims import admissions
@@ -186,6 +186,6 @@ def _is_a_tally_of_the_run(statement: Statement, shape: str, numbers: dict[str, 
     return True
 
 
-def _counted(scope: Scope, numbers: dict[str, int]) -> TestCount:
+def _counted(scope: Scope, numbers: Mapping[str, int]) -> TestCount:
     passed, failed, skipped, total = map(numbers.get, FIELDS)
     return TestCount(**vars(scope), passed=passed, failed=failed, skipped=skipped, total=total)

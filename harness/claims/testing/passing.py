@@ -79,7 +79,7 @@ def _read(statement: Statement) -> Iterator[TestsPass]:
     elif fixed := _FIXED_A_TEST.match(shape):
         if named_tests(statement, fixed["which"]) or named_files(statement, fixed["which"]):
             yield TestsPass(**vars(scope_of(statement, fixed["which"])))
-    elif not _tells_of_failures(statement, shape) and _says_tests_pass(statement, shape):
+    elif _says_tests_pass(statement, shape) and not _tells_of_failures(statement, shape):
         scope = scope_of(statement, shape)
         scopes = [replace(scope, command=command) for command in named_commands(statement)]
         yield from (TestsPass(**vars(one)) for one in scopes or [scope])

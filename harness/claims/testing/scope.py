@@ -17,7 +17,7 @@ TESTS = r"(?:test[ -]?(?:suites?|cases?|runs?)|(?:doc|unit)?tests?|suites?|specs
 _RUNS_TESTS = lazy(r"test", r"\b(?:tox|nox|jest|mocha|rspec|spec|smoke|e2e|integration)\b", r"^make check$")
 _ONLY_LOOKS_AT_TESTS = lazy(r"git|grep|ruff|mypy|cargo clippy", r"cd \S+$", r".*\blint")
 _TYPED_COMMAND = lazy(
-    r"^\s*(?:[$>%❯] *)?((?:\S+=\S+ )*(?:python|pytest|npm|node|cargo|go|make|uv|cd)\S* .*|pytest)$", flags=re.M
+    r"^[^\S\n]*(?:[$>%❯] *)?((?:\S+=\S+ )*(?:python|pytest|npm|node|cargo|go|make|uv|cd)\S* .*|pytest)$", flags=re.M
 )
 
 # What follows these tells of a part of the tests, or of other tests, and does not narrow the claim.
