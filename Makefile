@@ -15,7 +15,8 @@ test: dev
 	$(BIN)/pytest -n auto -m 'not models and not slow'
 
 test-models: dev
-	$(BIN)/pytest -m 'models or slow'
+	$(BIN)/pytest -n auto -m 'slow and not models'
+	$(BIN)/pytest -m models
 
 reference: dev
 	$(BIN)/python docs/reference/generate.py

@@ -12,21 +12,21 @@ if TYPE_CHECKING:
     from hmas.crucible.rule import Rule
     from hmas.crucible.runbooks.rehearsal import check_runbook, run_runbook
     from hmas.crucible.runbooks.shelf import find_runbook
-    from hmas.crucible.running import Options, run
+    from hmas.crucible.running import BakeOffOptions, bake_off
 
 __all__ = [
     "BakeOff",
+    "BakeOffOptions",
     "Comparison",
     "Decision",
     "Drill",
     "DrillOptions",
-    "Options",
     "Rule",
+    "bake_off",
     "check_runbook",
     "compare",
     "drill",
     "find_runbook",
-    "run",
     "run_runbook",
 ]
 
@@ -38,7 +38,7 @@ _HOMES = {
     "rule": ("Rule",),
     "runbooks.rehearsal": ("check_runbook", "run_runbook"),
     "runbooks.shelf": ("find_runbook",),
-    "running": ("Options", "run"),
+    "running": ("BakeOffOptions", "bake_off"),
 }
 
 __getattr__ = lazily(__name__, _HOMES)

@@ -37,7 +37,7 @@ _LOCK_SECONDS = 2.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class BakeOffOptions:
     """Those of `hmas crucible run`."""
 
     challengers: Sequence[str]
@@ -57,7 +57,7 @@ class Options:
 
     def __post_init__(self) -> None:
         if not 1 <= self.repeats <= 1000:
-            raise InputError(f"--repeats {self.repeats}: give a number from 1 to 1,000.")
+            raise InputError(f"--repeat {self.repeats}: give a number from 1 to 1,000.")
         if self.attempt_budget == 0:
             raise InputError("--attempt-budget 0: give an amount above 0.")
         amounts = {"--budget": self.budget, "--attempt-budget": self.attempt_budget, "--temperature": self.temperature}
@@ -66,16 +66,16 @@ class Options:
                 raise InputError(f"{flag} {amount:g}: give a number that is not negative.")
 
 
-def preview(batteries: Sequence[str | Path], options: Options, router: Router) -> Forecast:
+def preview(batteries: Sequence[str | Path], options: BakeOffOptions, router: Router) -> Forecast:
     """Calls nothing, and records nothing."""
     plan, warnings = _planned(batteries, options, router)
     with Store.open_for_reading(router.store) as store:
         return forecast(plan, Ledger(store, plan, seat=options.seat, fresh=options.fresh), warnings)
 
 
-def run(
+def bake_off(
     batteries: Sequence[str | Path],
-    options: Options,
+    options: BakeOffOptions,
     router: Router,
     *,
     announce: Callable[[Forecast], None] = lambda _: None,
@@ -129,7 +129,7 @@ def run(
         return bakeoff
 
 
-def _planned(batteries: Sequence[str | Path], options: Options, router: Router) -> tuple[Plan, list[str]]:
+def _planned(batteries: Sequence[str | Path], options: BakeOffOptions, router: Router) -> tuple[Plan, list[str]]:
     names = [succession.incumbent_of(router, options.incumbent, options.seat), *dict.fromkeys(options.challengers)]
     if names[0] in names[1:]:
         raise InputError(f"{names[0]} is the incumbent, so it cannot be a challenger too.")

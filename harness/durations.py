@@ -16,6 +16,7 @@ _SECONDS = {
     **dict.fromkeys(("w", "week", "weeks"), 7 * 86400),
 }
 _CENTURY = 36525 * _SECONDS["d"]
+_NUMBER = lazy(r"-?\d+(?:\.\d+)?")
 _PART = lazy(r"(\d{1,12}(?:\.\d+)?)\s*([A-Za-z]+)\s*")
 
 
@@ -35,16 +36,16 @@ def _positive(written: object) -> timedelta:
     raise ValueError("it must be longer than nothing")
 
 
-def _seconds(written: object) -> object:
-    written = float(written) if isinstance(written, str) and written.isdecimal() else written
+def parse_seconds(written: object) -> float:
+    """A time limit: a number of seconds, or a length of time."""
+    written = float(written) if isinstance(written, str) and _NUMBER.fullmatch(written) else written
     if isinstance(written, bool) or (isinstance(written, int | float) and not 0 < written < _CENTURY):
         raise ValueError("give a positive number of seconds")
     return written if isinstance(written, int | float) else _positive(written).total_seconds()
 
 
 Duration = Annotated[timedelta, Before(_positive)]
-Seconds = Annotated[float, Before(_seconds)]
-"""A time limit: a number of seconds, or a duration."""
+Seconds = Annotated[float, Before(parse_seconds)]
 
 
 def span(length: timedelta) -> str:

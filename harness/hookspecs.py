@@ -93,6 +93,11 @@ def register_outcome_sources(register: Register) -> None:
 
 
 @hookspec
+def register_refutation_handlers(register: Register) -> None:
+    """Add a function that is given the `Verification` and the `Evidence` of each refutation that is recorded."""
+
+
+@hookspec
 def register_market_sources(register: Register) -> None:
     """Add a `Source` of prices, universes or fundamentals, for `hmas market fetch --source NAME`."""
 

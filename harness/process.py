@@ -18,6 +18,7 @@ from typing import IO, Protocol, cast
 from hmas.harness.sizes import size_text
 
 OUTPUT_KEPT = 32 * 1024 * 1024
+OUTPUT_CUT = "\n[output cut]\n"
 OUTPUT_LIMIT = 1024 * 1024 * 1024
 
 # `git rev-parse --local-env-vars`. Git sets these for its hooks, and a child that keeps them works on the user's
@@ -248,4 +249,4 @@ def _ends_of(output: IO[bytes]) -> str:
         return output.read().decode(errors="replace")
     head = output.read(OUTPUT_KEPT // 2)
     output.seek(-OUTPUT_KEPT // 2, os.SEEK_END)
-    return b"\n[output cut]\n".join((head, output.read())).decode(errors="replace")
+    return OUTPUT_CUT.encode().join((head, output.read())).decode(errors="replace")

@@ -8,7 +8,7 @@ import dataclasses
 import functools
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin
@@ -44,7 +44,25 @@ def build(shape: Any, value: object) -> Any:
             return build_exactly(shape, value)
         except (TypeError, ValueError):
             pass
-    return _adapter(shape).validate_python(value)
+    built = _adapter(shape).validate_python(value)
+    for place in _booleans_taken_for_numbers(value, built):
+        from pydantic import ValidationError
+
+        raise ValidationError.from_exception_data("", [{"type": "float_type", "loc": place, "input": value}])
+    return built
+
+
+def _booleans_taken_for_numbers(written: Any, built: Any, *place: str | int) -> Iterator[tuple[str | int, ...]]:
+    """To pydantic `true` is 1, which as a volatility or a share is 100%."""
+    if isinstance(written, bool) and type(built) in (int, float):
+        yield place
+    elif isinstance(written, dict):
+        for key, each in written.items():
+            own = built.get(key) if isinstance(built, dict) else getattr(built, str(key), None)
+            yield from _booleans_taken_for_numbers(each, own, *place, key)
+    elif isinstance(written, list) and isinstance(built, list | tuple):
+        for index, (each, own) in enumerate(zip(written, built, strict=False)):
+            yield from _booleans_taken_for_numbers(each, own, *place, index)
 
 
 def build_exactly(shape: Any, value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -27,6 +27,7 @@ def merged(*examples: Examples) -> dict[str, tuple[str, ...]]:
 class Observation(GateResult):
     """What one check saw in one tree."""
 
+    _: KW_ONLY
     violations: tuple[Violation, ...] = ()
     value: float | None = None
     incidental: bool = False

@@ -49,6 +49,11 @@ def register_gates(register: Any) -> None:
 
 
 @hookimpl
+def register_refutation_handlers(register: Any) -> None:
+    register("invariants", "hmas.invariants.refutations:keep_the_work", help="Keep the code, for a later proof.")
+
+
+@hookimpl
 def register_approvals(register: Any) -> None:
     register("loosening", "hmas.invariants.gate:approvals_wanted", help="A change that lowers the floor.")
 

@@ -131,7 +131,15 @@ class Runner:
         examples = merged(kept, invariant.proof.examples if invariant.proof else {})
         copied, is_trusted = check.copied_files(self.project.tree), self.trusts(invariant, trial.code)
         project = self.project if is_trusted else self.project.in_the_sandbox
-        return Subject(project, trial.code, invariant.timeout, copied, examples, trial.planted_sql, is_trusted)
+        return Subject(
+            project,
+            trial.code,
+            timeout=invariant.timeout,
+            copy=copied,
+            examples=examples,
+            planted_sql=trial.planted_sql,
+            is_trusted=is_trusted,
+        )
 
     def _key(self, invariant: Invariant, subject: Subject) -> str:
         tools = self._tools(subject.project, subject.copy if invariant.check.runs_code else None)

@@ -2,7 +2,7 @@
 
 import shlex
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from hmas.harness.git.tree import Tree
@@ -38,6 +38,7 @@ class Subject:
 
     project: Project
     tree: Tree
+    _: KW_ONLY
     timeout: float | None = None
     copy: tuple[str, ...] = ()
     examples: Examples = field(default_factory=dict)

@@ -48,7 +48,7 @@ def list_batteries(*, names: tuple[str, ...], output_format: str) -> None:
         print_json({"batteries": rows})
         return
     cells = ((row["name"], row["tasks"], "yes" if row["runs_code"] else "no", row["description"]) for row in rows)
-    print_columns(("battery", "tasks", "runs code", "description"), cells, right={1})
+    print_columns(("Battery", "Tasks", "Runs code", "Description"), cells, right={1})
 
 
 @battery.command(epilog="Example: hmas battery check coding my-tasks/")

@@ -28,7 +28,7 @@ def _fields(context: click.Context, option: click.Parameter, pairs: tuple[str, .
 @click.command("import", epilog="Example: hmas battery import HumanEval.jsonl.gz")
 @click.argument("source", type=click.Path(path_type=Path))
 @click.argument("out", type=click.Path(path_type=Path), required=False)
-@click.option("--output", "--out", "-o", type=click.Path(path_type=Path), help="The same as OUT.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="The same as OUT.")
 @click.option(
     "--from",
     "source_format",

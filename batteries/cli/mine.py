@@ -11,7 +11,7 @@ from hmas.batteries.cli.options import no_sandbox_option
 from hmas.batteries.confinement import check_confinement
 from hmas.harness.cli.output import format_options, print_json, printable
 from hmas.harness.cli.progress import progress_line
-from hmas.harness.durations import parse_duration
+from hmas.harness.durations import parse_seconds
 from hmas.harness.errors import Exit
 from hmas.harness.git.repository import Commit, Repository
 from hmas.harness.text import plural
@@ -20,19 +20,11 @@ if TYPE_CHECKING:
     from hmas.batteries.mining.miner import Mined
 
 
-def _seconds(written: str) -> float:
-    if seconds := parse_duration(written).total_seconds():
-        return seconds
-    raise ValueError("it must be longer than nothing")
-
-
 @click.command(epilog="Example: hmas battery mine --limit 50 -o ../our-history")
 @click.argument(
     "folder", metavar="[REPOSITORY]", type=click.Path(path_type=Path, exists=True, file_okay=False), default="."
 )
-@click.option(
-    "--output", "--out", "-o", type=click.Path(path_type=Path), help="A new folder. By default, REPOSITORY-history."
-)
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="A new folder. By default, REPOSITORY-history.")
 @click.option("--limit", type=click.IntRange(min=1), default=100, show_default=True, help="Stop at this many tasks.")
 @click.option("--since", metavar="REV", help="Read only the commits after this one.")
 @click.option("--command", help="The shell line that runs the tests. {tests} is the test files that a commit changes.")
@@ -43,7 +35,7 @@ def _seconds(written: str) -> float:
 )
 @click.option(
     "--timeout",
-    type=_seconds,
+    type=parse_seconds,
     metavar="DURATION",
     default="2m",
     show_default=True,

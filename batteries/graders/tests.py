@@ -16,6 +16,7 @@ from hmas.harness.gates import GateResult
 from hmas.harness.globs import check_globs, matching
 from hmas.harness.process import Finished
 from hmas.harness.shapes import Strings
+from hmas.harness.suites.runners.junit import xml_in
 from hmas.harness.text import MEGABYTE, listing, shortened, without_colours
 
 _STEER_A_RUNNER = (
@@ -127,7 +128,7 @@ def passed_in(root: Path, junit: str) -> set[str]:
     if not (report.is_relative_to(root) and report.is_file() and report.stat().st_size <= _LARGEST_REPORT):
         return set()
     try:
-        cases = [case for suite in JUnitXml.fromfile(str(report)) for case in suite]
+        cases = [case for suite in JUnitXml.fromstring(xml_in(report)) for case in suite]
     except (JUnitXmlError, SyntaxError, ValueError, LookupError, RecursionError):
         return set()
     results = [(f"{case.classname}::{case.name}", bool(case.result)) for case in cases]

@@ -15,7 +15,7 @@ from hmas.harness.cli.output import format_options, personal_config, print_json
 
 if TYPE_CHECKING:
     from hmas.crucible.forecast import Forecast
-    from hmas.crucible.running import Options
+    from hmas.crucible.running import BakeOffOptions
     from hmas.harness.agents.router import Router
 
 _DEFAULT = Rule()
@@ -68,7 +68,15 @@ def crucible() -> None:
 @click.option("--seat", metavar="ROLE", help="Its holder is the incumbent, and a promotion moves it.")
 @_deciding
 @click.option("--all-tasks", is_flag=True, help="Go on to the last task, even once it is decided.")
-@click.option("--repeats", type=int, default=1, show_default=True, help="Attempts at each task, which are averaged.")
+@click.option(
+    "--repeat",
+    "repeats",
+    type=int,
+    default=1,
+    metavar="N",
+    show_default=True,
+    help="Attempts at each task, which are averaged.",
+)
 @click.option("--temperature", type=float, help="For every model. By default that of its options, or else 0.")
 @click.option("--budget", type=float, metavar="AMOUNT", help="The most that the bake-off may cost, across resumes.")
 @click.option(
@@ -97,7 +105,9 @@ def run(*, batteries: tuple[str, ...], dry_run: bool, page: Path | None, output_
     from hmas.harness.agents.router import Router
 
     rule = Rule(stops_early=not given.pop("all_tasks"), **{key: given.pop(key) for key in _RULE_KEYS})
-    options = running.Options(rule=rule, judge=not given.pop("no_judge"), sandbox=not given.pop("no_sandbox"), **given)
+    options = running.BakeOffOptions(
+        rule=rule, judge=not given.pop("no_judge"), sandbox=not given.pop("no_sandbox"), **given
+    )
     router = Router.open(config=personal_config())
     if not dry_run:
         raise SystemExit(_run_and_print(batteries, options, router, output_format, page).exit_status)
@@ -132,11 +142,10 @@ def compare(*, results: tuple[Path, ...], page: Path | None, output_format: str,
 def report(*, number: int | None, page: Path | None, output_format: str) -> None:
     """Show the last bake-off, or the one of this number. The page has the tasks where the two differ."""
     from hmas.crucible.records import recorded
-    from hmas.harness.git.repository import Repository
-    from hmas.harness.store.location import store_folder
+    from hmas.harness.store.location import store_here
     from hmas.harness.store.store import Store
 
-    with Store.open_for_reading(store_folder(Repository.find(Path.cwd()))) as store:
+    with Store.open_for_reading(store_here()) as store:
         bakeoff = recorded(store, number)
     print_result(bakeoff, output_format, page)
 
@@ -156,7 +165,7 @@ def demo(*, page: Path | None, output_format: str) -> None:
 
 def _run_and_print(
     batteries: Sequence[str | Path],
-    options: "Options",
+    options: "BakeOffOptions",
     router: "Router",
     output_format: str,
     page: Path | None,
@@ -172,6 +181,6 @@ def _run_and_print(
         told.extend(forecast.warnings)
 
     with showing_progress() as progress:
-        bakeoff = running.run(batteries, options, router, announce=announce, progress=progress)
+        bakeoff = running.bake_off(batteries, options, router, announce=announce, progress=progress)
     print_result(bakeoff if is_kept else replace(bakeoff, id=None), output_format, page, told=tuple(told))
     return bakeoff

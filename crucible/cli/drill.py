@@ -4,7 +4,6 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
@@ -17,8 +16,7 @@ from hmas.harness.cli.columns import minute, print_columns
 from hmas.harness.cli.output import format_options, personal_config, print_json, printable
 from hmas.harness.cli.progress import progress_line
 from hmas.harness.gates import EXIT_STATUS, GateStatus
-from hmas.harness.git.repository import Repository
-from hmas.harness.store.location import store_folder
+from hmas.harness.store.location import store_here
 from hmas.harness.text import plural, shortened
 
 _EXAMPLE = "Example: hmas drill run maintenance --operator hf:HuggingFaceTB/SmolLM2-360M-Instruct --guided"
@@ -34,7 +32,9 @@ def drill() -> None:
 @click.argument("name", metavar="RUNBOOK")
 @click.option("--operator", required=True, metavar="AGENT", help="An agent, or hf:MODEL.")
 @click.option("--guided", is_flag=True, help="Give one step at a time, with its command and the last result.")
-@click.option("--repeat", type=click.IntRange(1, 1000), default=1, metavar="N", help="Runs, for a pass rate per step.")
+@click.option(
+    "--repeat", "repeats", type=click.IntRange(1, 1000), default=1, metavar="N", help="Runs, for a pass rate per step."
+)
 @click.option("--record", is_flag=True, help="Open a finding for each gap that has none.")
 @click.option(
     "--commands", type=click.IntRange(1, 100), default=8, show_default=True, metavar="N", help="The most for one step."
@@ -65,7 +65,7 @@ def show(*, number: int | None, output_format: str) -> None:
     """Print a drill again, by default the last, with the transcript of each gap."""
     from hmas.crucible.drills.records import recall
 
-    _print(recall(_store(), number), output_format, in_full=True)
+    _print(recall(store_here(), number), output_format, in_full=True)
 
 
 @drill.command("list", epilog="Example: hmas drill list --limit 5")
@@ -75,7 +75,7 @@ def list_drills(*, limit: int, output_format: str) -> None:
     """List past drills, newest first."""
     from hmas.crucible.drills.records import past_drills
 
-    rows = [dict(row) for row in past_drills(_store(), limit=limit)]
+    rows = [dict(row) for row in past_drills(store_here(), limit=limit)]
     if output_format == "json":
         print_json({"drills": [{key: value for key, value in row.items() if key != "payload"} for row in rows]})
     elif rows:
@@ -86,10 +86,6 @@ def list_drills(*, limit: int, output_format: str) -> None:
         print_columns(("Drill", "At", *map(str.capitalize, named), "Steps"), cells, right={0, 6})
     else:
         click.echo("There are no drills yet. `hmas drill run` makes one.")
-
-
-def _store() -> Path:
-    return store_folder(Repository.find(Path.cwd()))
 
 
 def _print(done: Drill, output_format: str, *, in_full: bool) -> None:

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from hmas.crucible.running import Options
+from hmas.crucible.running import BakeOffOptions
 from hmas.harness.agents.router import Router
 from hmas.harness.agents.settings import AgentSettings
 from hmas.harness.config import Config
@@ -13,7 +13,7 @@ from hmas.harness.config import Config
 BATTERY = Path(__file__).parent
 
 _INCUMBENT, _CHALLENGER = "SmolLM2-135M-Instruct", "SmolLM2-360M-Instruct"
-OPTIONS = Options(incumbent=_INCUMBENT, challengers=[_CHALLENGER])
+OPTIONS = BakeOffOptions(incumbent=_INCUMBENT, challengers=[_CHALLENGER])
 
 
 @contextlib.contextmanager

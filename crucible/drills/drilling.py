@@ -32,14 +32,14 @@ class DrillOptions:
     """Those of `hmas drill run`."""
 
     guided: bool = False
-    repeat: int = 1
+    repeats: int = 1
     commands: int = 8
     temperature: float | None = None
     record: bool = False
     sandbox: bool = True
 
     def __post_init__(self) -> None:
-        if self.repeat < 1 or self.commands < 1:
+        if self.repeats < 1 or self.commands < 1:
             raise InputError("--repeat and --commands must be at least 1.")
         if self.temperature is not None and not 0 <= self.temperature <= 2:
             raise InputError(f"--temperature {self.temperature:g}: give a number from 0 to 2.")
@@ -74,7 +74,7 @@ def drill(
             return records.redacted(replace(_summary(runs, terms, candidate, options), **remarks), router.redactor)
 
         try:
-            problem = _make_runs(runs, terms, scratches, options.repeat)
+            problem = _make_runs(runs, terms, scratches, options.repeats)
         except KeyboardInterrupt:
             if any(run.results for run in runs):
                 log.add(so_far(notes=("It was interrupted.",)), runbook)
@@ -84,14 +84,14 @@ def drill(
 
 
 def _summary(runs: Sequence[Run], terms: Terms, operator: Candidate, options: DrillOptions) -> Drill:
-    steps = tuple(_tallied(step, runs, wanted=options.repeat) for step in terms.runbook.steps)
+    steps = tuple(_tallied(step, runs, wanted=options.repeats) for step in terms.runbook.steps)
     return Drill(
         at=datetime.now(UTC).isoformat(timespec="seconds"),
         runbook=terms.runbook.name,
         operator=operator.name,
         mode=terms.mode,
         temperature=operator.temperature,
-        runs=options.repeat,
+        runs=options.repeats,
         verdict=conjunction(GateResult(step.status, "") for step in steps).status,
         steps=steps,
         gaps=tuple(gap for run in runs for gap in run.gaps),
@@ -106,7 +106,7 @@ def _operator_named(name: str, router: Router, options: DrillOptions) -> Candida
             f"{name} is a coding agent, with a shell of its own. An operator only replies: try {settings.relay}."
         )
     # Greedy runs would all be the same run.
-    samples = options.repeat > 1 and options.temperature is None and "temperature" not in settings.options
+    samples = options.repeats > 1 and options.temperature is None and "temperature" not in settings.options
     return Candidate.named(name, router, temperature=_SAMPLING if samples else options.temperature)
 
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -38,6 +38,7 @@ class Evidence:
     claims: Sequence[Claim]
     folder: Path
     change_if_any: Change | None = None
+    _: KW_ONLY
     bench: "Bench | None" = None
     """None if none of the project's code may run."""
     transcript: Transcript | None = None

@@ -58,7 +58,7 @@ def list_agents(*, output_format: str) -> None:
     if output_format == "json":
         print_json({"agents": [dataclasses.asdict(each) for each in agents]})
     elif agents:
-        print_columns(("name", "kind", "model", "family", "tier", "in/out per M", "host", "seats"), map(_cells, agents))
+        print_columns(("Name", "Kind", "Model", "Family", "Tier", "In/out per M", "Host", "Seats"), map(_cells, agents))
         for problem in (problem for each in agents for problem in each.problems):
             click.echo(f"Problem: {printable(problem)}")
     else:

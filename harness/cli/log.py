@@ -1,16 +1,14 @@
 """`hmas log`."""
 
 import dataclasses
-from pathlib import Path
 
 import click
 
 from hmas.harness.cli.output import format_options, print_json, printable
 from hmas.harness.cli.rendering import COLOURS
-from hmas.harness.git.repository import Repository
 from hmas.harness.ladder import history
 from hmas.harness.ladder.verification import Verdict
-from hmas.harness.store.location import store_folder
+from hmas.harness.store.location import store_here
 
 
 @click.command(epilog="Example: hmas log --verdict refuted -n 5")
@@ -19,7 +17,7 @@ from hmas.harness.store.location import store_folder
 @format_options()
 def log(*, limit: int, verdict: str | None, output_format: str) -> None:
     """List past verifications, newest first."""
-    entries = history.recent(store_folder(Repository.find(Path.cwd())), limit=limit, verdict=verdict)
+    entries = history.recent(store_here(), limit=limit, verdict=verdict)
     if output_format == "json":
         print_json({"verifications": [dataclasses.asdict(entry) for entry in entries]})
         return

@@ -82,10 +82,10 @@ def _errors_as_messages() -> Iterator[None]:
     try:
         yield
     except click.ClickException as error:
-        from hmas.harness.cli.output import printable_lines
+        import io
 
-        error.message = printable_lines(error.message)
-        error.show()
+        error.show(shown := io.StringIO())
+        _complain(shown.getvalue().rstrip())
         _leave(Exit.BAD_INPUT, error.format_message())
     except (click.Abort, KeyboardInterrupt):
         _leave(_INTERRUPTED, _complain("Interrupted."))

@@ -60,7 +60,7 @@ def say(*lines: str, indent: int = 0) -> None:
         116, " " * indent, " " * (indent + 2), break_on_hyphens=False, break_long_words=False
     )
     for line in lines:
-        click.echo(wrapper.fill(printable(line)))
+        click.echo(without_ci_commands(wrapper.fill(printable(line))))
 
 
 def quote(text: str, *, margin: str = "  | ") -> None:
@@ -75,7 +75,12 @@ def printable(line: str) -> str:
 
 
 def printable_lines(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
+    return without_ci_commands("\n".join(map(printable, text.split("\n"))))
+
+
+def without_ci_commands(text: str) -> str:
+    """GitHub obeys a line of a job's log that starts with `::`, and it and Azure obey `##[` anywhere."""
+    return re.sub(r"(?m)(^(?:[^\S\n]|\x1b\[\d+m)*:(?=:)|#(?=#(?:vso)?\[))", "\\1\N{ZERO WIDTH SPACE}", text)
 
 
 def inert(text: str) -> str:

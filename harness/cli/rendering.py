@@ -1,6 +1,5 @@
 """A verification for a terminal, and for a pull request."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,7 +8,7 @@ from itertools import chain, groupby
 import click
 
 from hmas.harness.claims.model import Status
-from hmas.harness.cli.output import inert, print_json, printable
+from hmas.harness.cli.output import inert, print_json, printable, without_ci_commands
 from hmas.harness.ladder.verification import RUNGS, JudgedClaim, Verdict, Verification
 from hmas.harness.text import plural, shortened
 
@@ -27,12 +26,7 @@ def print_verification(verification: Verification, output_format: str) -> None:
         print_json(verification.to_json())
     else:
         text = "\n".join((_markdown if output_format == "markdown" else _text)(verification))
-        click.echo(_without_ci_commands(text))
-
-
-def _without_ci_commands(text: str) -> str:
-    """GitHub obeys a line of a job's log that starts with `::`, and it and Azure obey `##[` anywhere."""
-    return re.sub(r"(?m)(^(?:[^\S\n]|\x1b\[\d+m)*:(?=:)|#(?=#(?:vso)?\[))", "\\1\N{ZERO WIDTH SPACE}", text)
+        click.echo(without_ci_commands(text))
 
 
 def _text(verification: Verification) -> Iterator[str]:

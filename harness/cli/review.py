@@ -17,7 +17,7 @@ from hmas.harness.git.tree import committed_tree
 from hmas.harness.panel import queue
 from hmas.harness.panel.model import REFUTED, SUPPORTED, Opinion
 from hmas.harness.redaction import Redactor
-from hmas.harness.store.location import store_folder
+from hmas.harness.store.location import store_folder, store_here
 from hmas.harness.store.store import Store
 from hmas.harness.text import shortened
 
@@ -41,7 +41,7 @@ def list_reviews(*, id: int | None, closed_too: bool, output_format: str) -> Non
     if id is not None:
         _print_review(_numbered(id), output_format)
         return
-    with Store.open_for_reading(store_folder(Repository.find(Path.cwd()))) as store:
+    with Store.open_for_reading(store_here()) as store:
         found = queue.reviews(store, closed_too=closed_too)
     if output_format == "json":
         print_json({"reviews": [_document(each, with_evidence=False) for each in found]})
@@ -106,7 +106,7 @@ def _signer(repository: Repository | None, key: Path | None, base: str | None) -
 
 
 def _numbered(id: int) -> queue.Review:
-    with Store.open_for_reading(store_folder(Repository.find(Path.cwd()))) as store:
+    with Store.open_for_reading(store_here()) as store:
         return queue.review_numbered(store, id)
 
 

@@ -29,14 +29,14 @@ def list_seats(*, history: bool, output_format: str) -> None:
     if output_format == "json":
         print_json({"seats": _documents(seats)} | ({"history": _documents(changes)} if history else {}))
         return
-    print_columns(("seat", "holders", "since", "reason"), map(_cells, seats))
+    print_columns(("Seat", "Holders", "Since", "Reason"), map(_cells, seats))
     if changes:
         click.echo()
         rows = (
             (minute(each.at), each.seat, each.event, ", ".join(each.holders or ["[seats]"]), each.by, each.reason)
             for each in changes
         )
-        print_columns(("when", "seat", "event", "holders", "by", "reason"), rows)
+        print_columns(("When", "Seat", "Event", "Holders", "By", "Reason"), rows)
     elif history:
         click.echo("No change is recorded.")
 

@@ -1,14 +1,11 @@
 """`hmas show`."""
 
-from pathlib import Path
-
 import click
 
 from hmas.harness.cli.output import format_options, print_json
 from hmas.harness.cli.rendering import print_verification
-from hmas.harness.git.repository import Repository
 from hmas.harness.ladder import history
-from hmas.harness.store.location import store_folder
+from hmas.harness.store.location import store_here
 
 
 @click.command(epilog="Example: hmas show 12 --format markdown")
@@ -16,7 +13,7 @@ from hmas.harness.store.location import store_folder
 @format_options("markdown")
 def show(*, id: int | None, output_format: str) -> None:
     """Print verification ID again, or the latest. With --json, the result of each test is there too."""
-    verification, tests = history.recall(store_folder(Repository.find(Path.cwd())), id)
+    verification, tests = history.recall(store_here(), id)
     if output_format == "json":
         print_json(verification.to_json() | {"tests": tests})
     else:

@@ -51,10 +51,14 @@ def spend(*, output_format: str, **options: Any) -> None:
         click.echo(f"No calls {window}.")
         return
     click.echo(f"\nAll calls {window}: {money(found.total)}")
-    print_columns((found.by, *_HEADING), map(_cells, found.rows), right=range(1, len(_HEADING) + 1))
+    print_columns(
+        [each.capitalize() for each in (found.by, *_HEADING)],
+        map(_cells, found.rows),
+        right=range(1, len(_HEADING) + 1),
+    )
     if found.calls:
         click.echo()
-        heading = ("when", "agent", "seat", "status", "tokens in", "tokens out", "cost", "seconds", "problem")
+        heading = ("When", "Agent", "Seat", "Status", "Tokens in", "Tokens out", "Cost", "Seconds", "Problem")
         print_columns(heading, map(_call, found.calls), right=range(4, 8))
 
 

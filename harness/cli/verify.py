@@ -9,6 +9,7 @@ import click
 from hmas.harness.cli.output import format_options, personal_config
 from hmas.harness.cli.progress import progress_line
 from hmas.harness.cli.rendering import print_verification
+from hmas.harness.durations import parse_seconds
 from hmas.harness.ladder import verify as ladder
 from hmas.harness.suites.settings import DEFAULT_TIMEOUT
 
@@ -52,10 +53,10 @@ def _rungs(context: click.Context, option: click.Parameter, value: str | None) -
 @click.option("--strict", is_flag=True, help="Count unchecked claims as unverified, unless the skeptic supports them.")
 @click.option(
     "--timeout",
-    type=float,
+    type=parse_seconds,
     default=DEFAULT_TIMEOUT,
-    metavar="SECONDS",
-    help=f"Limit for each run whose suite sets none (default {DEFAULT_TIMEOUT:g}).",
+    metavar="DURATION",
+    help=f"Limit for each run whose suite sets none: 90, or 20m (default {DEFAULT_TIMEOUT:g}).",
 )
 @format_options("markdown")
 def verify(*, report: Path | None, no_run: bool, output_format: str, **options: Any) -> None:

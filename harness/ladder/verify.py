@@ -1,18 +1,20 @@
 """Check a report, and record the verdict."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.config import config_on_disk, load_config
-from hmas.harness.errors import InputError
+from hmas.harness.errors import InputError, exit_as_crash
 from hmas.harness.gates import Gate
 from hmas.harness.git.repository import Repository
 from hmas.harness.ladder import fixed_checks, provenance, upper_rungs
 from hmas.harness.ladder.history import Recorder
 from hmas.harness.ladder.inputs import Inputs, read_inputs
-from hmas.harness.ladder.verification import RUNGS, Receipt, Verification
+from hmas.harness.ladder.verification import RUNGS, Receipt, Verdict, Verification
+from hmas.harness.plugins import registered
 from hmas.harness.redaction import Redactor
 from hmas.harness.store.config import StoreConfig
 from hmas.harness.store.location import store_folder
@@ -69,13 +71,35 @@ def verify(
 
             bench = Bench(change, rules, cache=recorder, progress=progress, timeout=timeout, sandboxed=sandbox)
         evidence = Evidence(
-            given.report, given.claims, folder, change, bench, given.transcript, artifacts, rules, store
+            given.report,
+            given.claims,
+            folder,
+            change,
+            bench=bench,
+            transcript=given.transcript,
+            artifacts=artifacts,
+            config=rules,
+            store=store,
         )
         receipt = receipt_for(given, author=author, task=task, strict=strict)
         verification = fixed_checks.judge(evidence, receipt, notes=[*rules.notes, *given.notes], more=gates)
         climb = upper_rungs.Climb(evidence, receipt, recorder.readable, progress or (lambda _: None))
         verification = upper_rungs.climb(verification, climb, wanted=rungs)
-        return recorder.record(verification, evidence.runs_made, Redactor(home.root if home else folder))
+        recorded = recorder.record(verification, evidence.runs_made, Redactor(home.root if home else folder))
+    return followed_up(recorded, evidence)
+
+
+def followed_up(recorded: Verification, evidence: Evidence) -> Verification:
+    """A handler cannot change the verdict, so its crash is only a note."""
+    is_due = recorded.verdict is Verdict.REFUTED and recorded.receipt.id
+    for name, entry in registered("refutation_handlers").items() if is_due else ():
+        try:
+            with exit_as_crash():
+                entry.load()(recorded, evidence)
+        except Exception as error:
+            note = Redactor().text(f"The refutation handler {name} failed: {type(error).__name__}: {error}")
+            recorded = replace(recorded, notes=(*recorded.notes, note))
+    return recorded
 
 
 def _check_arguments(artifacts: Sequence[Path], rungs: Sequence[int] | None, timeout: float) -> None:

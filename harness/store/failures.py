@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +12,8 @@ from typing import TypeVar
 from hmas.harness.errors import StoreError
 
 LOCK_WAIT_SECONDS = 10.0
+
+_SHARED_MEMORY = 32 * 1024
 
 Result = TypeVar("Result")
 
@@ -64,7 +67,17 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, OSError) as error:
-        raise failure(path, kind_of(error), getattr(error, "strerror", None) or error) from error
+        # Where SQLite cannot grow its shared memory or its log, it says only "disk I/O error".
+        kind = FULL if kind_of(error) == _OTHER and _has_no_room(path) else kind_of(error)
+        raise failure(path, kind, getattr(error, "strerror", None) or error) from error
+
+
+def _has_no_room(path: Path) -> bool:
+    try:
+        disk = os.statvfs(path.parent)
+    except OSError:
+        return False
+    return disk.f_blocks > 0 and disk.f_bavail * disk.f_frsize < _SHARED_MEMORY
 
 
 def patiently(attempt: Callable[[], Result]) -> Result:

@@ -4,21 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from hmas.harness.process import OUTPUT_KEPT
+from hmas.harness.process import OUTPUT_CUT, OUTPUT_KEPT
 from hmas.harness.sizes import size_text
 from hmas.harness.suites.causes import Causes, telling_line
 from hmas.harness.suites.model import Outcome, RunStatus, SuiteRun, TestResult
 from hmas.harness.suites.runner import Results
 from hmas.harness.text import listing
 
-_CUT = "\n[output cut]\n"
-
 
 def judge(results: Results, causes: Causes) -> tuple[RunStatus, str]:
     finished, tests = results.finished, results.tests
     if finished.problem:
         return RunStatus.UNDECIDED, finished.problem
-    if results.stopped and _CUT in finished.output:
+    if results.stopped and OUTPUT_CUT in finished.output:
         return RunStatus.UNDECIDED, f"it printed more than {size_text(OUTPUT_KEPT)}, so some of its results were lost"
     failed = [test for test in tests if test.outcome is Outcome.FAILED]
     parents = {test.parent for test in failed}

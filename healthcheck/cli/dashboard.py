@@ -17,7 +17,8 @@ from hmas.harness.text import plural
 @click.option("--port", type=click.IntRange(0, 65535), default=8643, show_default=True, help="0 picks a free one.")
 @click.option("--export", "folder", type=click.Path(file_okay=False), metavar="DIR", help="Write static pages.")
 @click.option(
-    "--most",
+    "--limit",
+    "most",
     type=click.IntRange(1),
     default=2000,
     show_default=True,
@@ -53,5 +54,7 @@ def dashboard(*, port: int, folder: str | None, most: int, output_format: str) -
         print_json(asdict(done))
     else:
         say(f"Wrote {plural(done.pages, 'page')}. Open {done.index}")
-        say(*[f"The limit left {plural(done.left_out, 'link')} as plain text; --most raises it."] * bool(done.left_out))
+        say(
+            *[f"The limit left {plural(done.left_out, 'link')} as plain text; --limit raises it."] * bool(done.left_out)
+        )
     click.get_current_context().exit(Exit.UNDECIDED if done.problems else Exit.HOLDS)

@@ -9,7 +9,7 @@ from hmas.harness.patterns import lazy, one_of
 from hmas.harness.source import roles
 from hmas.invariants.audit.corpus import Corpus
 
-SECRET, NOT_TEXT, GENERATED, OVER_LIMIT = "may hold secrets", "not plain text", "generated", "over --limit"
+SECRET, NOT_TEXT, GENERATED, OVER_LIMIT = "may hold secrets", "not plain text", "generated", "over --max-size"
 LONG_LINE = "a line is too long for --batch-size"
 
 _SECRET_NAMES = r"""

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from hmas.harness.cli.output import format_options, print_json, printable, warn
+from hmas.harness.durations import parse_seconds
 from hmas.harness.plugins import registered
 from hmas.harness.text import plural
 from hmas.invariants import baseline
@@ -48,7 +49,7 @@ def _name(flag: str) -> str:
 @click.option("--reason", metavar="TEXT", help="Why it exists. By default, its finding's title.")
 @click.option("--finding", metavar="ID", help="The finding that it answers. By default, one with the same id.")
 @click.option("--local", is_flag=True, help="It needs this machine's data, so CI does not run it.")
-@click.option("--timeout", type=float, metavar="SECONDS", help="After this it is undecided.")
+@click.option("--timeout", type=parse_seconds, metavar="DURATION", help="After this it is undecided.")
 @click.option("--no-cache", is_flag=True, help="Run it every time: it looks at more than the project's files.")
 @click.option("--replace", is_flag=True, help="Take the place of the invariant with this id, and keep its faults.")
 @format_options()

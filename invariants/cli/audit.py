@@ -37,7 +37,9 @@ def _batch_size(written: str) -> int:
 @click.option(
     "--batch-size", type=_batch_size, default="48KB", show_default=True, metavar="SIZE", help="Text in one call."
 )
-@click.option("--limit", type=parse_size, default="1MB", show_default=True, metavar="SIZE", help="Text in all.")
+@click.option(
+    "--max-size", "limit", type=parse_size, default="1MB", show_default=True, metavar="SIZE", help="Text in all."
+)
 @click.option("--dry-run", is_flag=True, help="Ask the auditor and print the drafts, but write none.")
 @format_options()
 def audit(*, path: Path | None, dry_run: bool, output_format: str, **options: Any) -> None:

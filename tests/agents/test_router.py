@@ -186,6 +186,7 @@ list(ThreadPoolExecutor(count).map(call, range(count)))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("period", ["day", "run"])
 def test_m10_fifty_calls_from_four_processes_never_pass_a_budget(project, period, monkeypatch):
     """No call is answered until every one is either refused or waiting, so none is settled too early to count."""

@@ -70,3 +70,9 @@ def test_an_error_cannot_drive_the_terminal(project):
     for arguments in (["spend"], ["verify", hostile], ["store", "path", hostile]):
         done = project.hmas(*arguments)
         assert (done.returncode, "title" in done.stderr, set(done.stderr) & set("\x1b\x07\u202e")) == (2, True, set())
+
+
+@pytest.mark.parametrize("key", ["hermes.volatility", "budget.day", "agents.a.price_in", "store.max_artifacts_mb"])
+def test_true_is_no_number(project, key):
+    done = project.write({"hmas.toml": f'agents.a.kind = "hf"\nagents.a.model = "m"\n{key} = true'}).hmas("spend")
+    assert (done.returncode, f"{key}: " in done.stderr) == (2, True)

@@ -221,7 +221,7 @@ def test_so_does_a_disk_that_fills(drilled, monkeypatch):
 
 
 def test_repeats_give_a_rate_for_each_step(drilled):
-    done = drilled(saying(sh("echo 1 | tee a b"), "Done.", sh("echo 1 > a"), "No."), repeat=2)
+    done = drilled(saying(sh("echo 1 | tee a b"), "Done.", sh("echo 1 > a"), "No."), repeats=2)
     assert ([each.pass_rate for each in done.steps], done.verdict) == ([1.0, 0.5], "fail")
     assert drilled.server.requests[0]["temperature"] > 0
 

@@ -312,7 +312,7 @@ def test_the_same_bake_off_cannot_run_twice_at_once(arena, monkeypatch):
         ({"incumbent": None}, "Name the incumbent"),
         ({"seat": "coder"}, "Nobody holds"),
         ({"seat": "cook"}, "no seat"),
-        ({"repeats": 0}, "--repeats"),
+        ({"repeats": 0}, "--repeat"),
         ({"budget": float("nan")}, "--budget"),
     ],
 )

@@ -143,7 +143,7 @@ def test_an_export_has_no_dead_link_and_replaces_only_its_own_files(full, tmp_pa
     assert "would be lost" in full.hmas("dashboard", "--export", site).stderr
     (site / "index.html").rename(site / "mine.html")
     for most in (300, 40):
-        done = answer(full, "dashboard", "--export", site, "--most", most)
+        done = answer(full, "dashboard", "--export", site, "--limit", most)
         files = {file.name: file.read_text() for file in site.glob("*.html")}
         assert (done["pages"], done["left_out"] > 0, len(files), files["mine.html"]) == (most, True, most + 1, "mine")
         assert {link for text in files.values() for link in links(text)} <= files.keys()

@@ -70,7 +70,7 @@ def test_a_result_appears_with_no_reload_and_leads_to_its_record(page, project):
 
 
 def test_an_export_works_from_files(page, tmp_path):
-    unpacked(STORES[-1], tmp_path).hmas("dashboard", "--export", tmp_path / "site", "--most", 200)
+    unpacked(STORES[-1], tmp_path).hmas("dashboard", "--export", tmp_path / "site", "--limit", 200)
     page.goto((tmp_path / "site/index.html").as_uri())
     page.get_by_role("link", name="Strategies").click()
     expect(page.get_by_role("img", name="Forward equity")).to_be_visible()

@@ -198,11 +198,11 @@ def test_the_auditor_sees_no_secret_author_link_or_ignored_file(project, tmp_pat
 def test_large_files_are_cut_into_batches_up_to_the_limit(project):
     lines = [f"value_{number} = 0" for number in range(300)]
     project.write({"src/big.py": "\n".join(lines), "src/wide.py": "x" * 2100, "src/notes.md": "word\n" * 1000})
-    result = audit(project, reply(), "src", "--batch-size", "2KB", "--limit", "8KB")
+    result = audit(project, reply(), "src", "--batch-size", "2KB", "--max-size", "8KB")
     assert (result["exit"], result["complete"], len(result["prompts"])) == (0, True, 3)
     assert [line for prompt in result["prompts"] for line in prompt.splitlines() if "value_" in line] == lines
     assert {each["path"]: each["reason"] for each in result["unread"]} == {
-        "src/notes.md": "over --limit",
+        "src/notes.md": "over --max-size",
         "src/wide.py": "a line is too long for --batch-size",
     }
 

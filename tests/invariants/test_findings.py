@@ -1,6 +1,9 @@
 import json
+import sys
 
 import pytest
+
+from hmas.harness import verify
 
 from support.agents import Agent
 from support.rules import CALC, FAULT, NODE, TEST_FILE, add, answer, guarded, mended, ok, patch_of
@@ -119,8 +122,16 @@ def test_a_fault_that_the_agent_has_already_mended_is_still_proven(project):
     ok(project, "invariant", "prove", "F1")
 
 
-def test_a_fault_that_was_gone_before_it_could_be_kept_proves_nothing(project):
+def test_so_is_one_that_was_mended_after_verify(project):
     mended(project).edit(*FAULT).verify("Done, all tests pass.")
+    assert ok(project.write({"calc.py": CALC}), "finding", "open", "F1", "--from", 1).stderr == ""
+    ok(project, "invariant", "prove", "F1")
+
+
+def test_a_handlers_crash_costs_no_verdict_and_a_fault_that_was_not_kept_proves_nothing(project, monkeypatch):
+    monkeypatch.setattr("hmas.invariants.refutations.keep_the_work", lambda *_: sys.exit(0))
+    found = verify("Done, all tests pass.", folder=mended(project).edit(*FAULT).root)
+    assert (found.verdict, "handler invariants failed" in found.notes[-1]) == ("refuted", True)
     assert "--bad-patch" in ok(project.write({"calc.py": CALC}), "finding", "open", "F1", "--from", 1).stderr
     assert answer(project, "invariant", "prove", "F1")["status"] == "fail"
 

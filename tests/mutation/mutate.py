@@ -67,7 +67,12 @@ def outcomes_in(area, options):
         (folder / "job.json").write_text(json.dumps({"mutants": chosen, "patience": options.patience}))
         pytest = [sys.executable, "-m", "pytest", "-qq", "--tb=no", "-p", "hunting", "--basetemp", folder / "scratch"]
         files = [f"tests/{name}" for name in tests.split()]
-        subprocess.run([*pytest, *files], cwd=folder, env=os.environ | {"PYTHONPATH": scratch}, check=True)
+        subprocess.run(
+            [*pytest, "-m", "not slow and not models", *files],
+            cwd=folder,
+            env=os.environ | {"PYTHONPATH": scratch},
+            check=True,
+        )
         return dict(map(json.loads, (folder / "outcomes.jsonl").read_text().splitlines()))
 
 

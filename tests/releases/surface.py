@@ -26,6 +26,7 @@ from support.releases import FOLDER, STORES, unpacked
 
 FILE = FOLDER / "surface.txt"
 MODULES = ("batteries", "crucible", "harness", "harness.dashboard", "healthcheck", "invariants")
+MADE_BY_HMAS = {"Checkup", "Evidence", "Statement", "Subject", "Visit"}
 REPORTS = (
     *(
         "show 1",
@@ -66,9 +67,8 @@ def python_names():
 
 def _described(name, thing):
     yield name
-    if inspect.isfunction(thing) or (
-        inspect.isclass(thing) and (dataclasses.is_dataclass(thing) or "__init__" in vars(thing))
-    ):
+    is_made = inspect.isclass(thing) and (dataclasses.is_dataclass(thing) or "__init__" in vars(thing))
+    if inspect.isfunction(thing) or (is_made and thing.__name__ not in MADE_BY_HMAS):
         for place, each in enumerate(inspect.signature(thing).parameters.values()):
             yield f"{name}({each.name})"
             yield from [f"{name}({each.name}) is argument {place}"] * (each.kind <= each.POSITIONAL_OR_KEYWORD)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import tomlkit
 
-from hmas.crucible import Options, run
+from hmas.crucible import BakeOffOptions, bake_off
 from hmas.crucible.duel import Duel
 from hmas.crucible.model import Decision
 from hmas.crucible.rule import Rule
@@ -89,7 +89,7 @@ class Arena(ChatServer):
     def run(self, *batteries, announce=lambda _: None, **options):
         options = {"incumbent": None if "seat" in options else "old", "challengers": ["new"]} | options
         paths = [self.project.root / battery for battery in batteries or ["tasks.jsonl"]]
-        return run(paths, Options(**options), self.router, announce=announce)
+        return bake_off(paths, BakeOffOptions(**options), self.router, announce=announce)
 
     @property
     def router(self):

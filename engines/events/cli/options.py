@@ -36,9 +36,15 @@ close_option = click.option(
 )
 
 
-def most_option(default: int) -> Callable[[Command], Command]:
+def limit_option(default: int) -> Callable[[Command], Command]:
     return click.option(
-        "--most", type=click.IntRange(1, 10**9), default=default, show_default=True, metavar="N", help="How many."
+        "--limit",
+        "most",
+        type=click.IntRange(1, 10**9),
+        default=default,
+        show_default=True,
+        metavar="N",
+        help="How many.",
     )
 
 

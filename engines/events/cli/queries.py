@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hmas.engines.events.cli import wording
-from hmas.engines.events.cli.options import asset_option, most_option, pricing, viewing
+from hmas.engines.events.cli.options import asset_option, limit_option, pricing, viewing
 from hmas.harness.cli.output import format_options, print_json, say
 from hmas.harness.errors import InputError
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.command("list", epilog="Example: hmas events list --asset EURUSD --as-of 2023-03-01")
 @asset_option
-@most_option(20)
+@limit_option(20)
 @viewing
 @format_options()
 def list_events(*, view: "View", asset: str | None, most: int, output_format: str) -> None:
@@ -29,9 +29,9 @@ def list_events(*, view: "View", asset: str | None, most: int, output_format: st
         wording.print_events(view, found)
 
 
-@click.command(epilog="Example: hmas events items --most 5 --json")
+@click.command(epilog="Example: hmas events items --limit 5 --json")
 @asset_option
-@most_option(20)
+@limit_option(20)
 @viewing
 @format_options()
 def items(*, view: "View", asset: str | None, most: int, output_format: str) -> None:
@@ -62,7 +62,7 @@ def show(*, view: "View", id: int, output_format: str) -> None:
 @click.command(epilog='Example: hmas events precedents "Fed raises rates" --asset SPX --as-of 2022-06-15')
 @click.argument("event", metavar="ID|HEADLINE")
 @asset_option
-@most_option(10)
+@limit_option(10)
 @pricing
 @viewing
 @format_options()

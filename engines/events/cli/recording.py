@@ -54,8 +54,8 @@ def ingest(*, names: tuple[str, ...], output_format: str, **options: Any) -> Non
         say(*wording.ingested(done))
 
 
-@click.command(epilog="Example: hmas events confirm --most 500")
-@click.option("--most", type=click.IntRange(1), metavar="N", help="How many. By default, `most_reviews`.")
+@click.command(epilog="Example: hmas events confirm --limit 500")
+@click.option("--limit", "most", type=click.IntRange(1), metavar="N", help="How many. By default, `most_reviews`.")
 @format_options()
 def confirm(*, most: int | None, output_format: str) -> None:
     """Have the top-tier reviewer read waiting impacts against their sources. Exits 3 if it cannot."""

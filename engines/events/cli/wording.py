@@ -77,7 +77,7 @@ def vector(found: RegimeVector) -> list[str]:
 
 
 def print_events(view: View, events: Sequence[Event]) -> None:
-    heading = ("ID", "KNOWN", "ASSETS", "TOPIC", "REL", "SENT", "SURP", "NOV", "VOICES", "TITLE")
+    heading = ("ID", "Known", "Assets", "Topic", "Rel", "Sent", "Surp", "Nov", "Voices", "Title")
     rows = [
         (
             *(each.id, _time(view, each.known) + "*" * each.backfilled),
@@ -108,7 +108,7 @@ def print_event(event: Event) -> None:
     ]
     if rows:
         print_columns(
-            ("ASSET", "VOICE", "RELEVANCE", "SENTIMENT", "SURPRISE", "NOVELTY", "STANCE", "PREDICTS", "REVIEW"), rows
+            ("Asset", "Voice", "Relevance", "Sentiment", "Surprise", "Novelty", "Stance", "Predicts", "Review"), rows
         )
         say("")
 
@@ -126,7 +126,7 @@ def print_items(view: View, items: Sequence[StoredItem]) -> None:
         )
         for each in items
     ]
-    heading = ("EVENT", "HAPPENED", "SEEN", "KNOWN", "PUBLISHER", "TITLE")
+    heading = ("Event", "Happened", "Seen", "Known", "Publisher", "Title")
     _print(view, heading, rows, is_marked=any(each.backfilled for each in items))
 
 
@@ -146,7 +146,7 @@ def print_precedents(view: View, found: Precedents) -> None:
         )
         for each in found.precedents
     ]
-    print_columns(("ID", "KNOWN", "ALIKE", "THEN", "TITLE"), rows, right={0, 3})
+    print_columns(("ID", "Known", "Alike", "Then", "Title"), rows, right={0, 3})
     if found.mean_abnormal_return is None:
         say("No move is known for them. Give --prices, or run `hmas events score`.")
     else:
@@ -168,7 +168,7 @@ def print_signals(signals: Sequence[Signal]) -> None:
         )
         for each in signals
     ]
-    print_columns(("ASSET", "CHANNEL", "STANCE", "PREDICTS", "FIRES", "WHY"), rows)
+    print_columns(("Asset", "Channel", "Stance", "Predicts", "Fires", "Why"), rows)
 
 
 def print_types(types: Sequence[Standing]) -> None:
@@ -183,7 +183,7 @@ def print_types(types: Sequence[Standing]) -> None:
         for each in types
     ]
     if rows:
-        print_columns(("TYPE", "SCORED", "RIGHT", "EFFECT", "GRADUATED"), rows, right={1, 2, 3})
+        print_columns(("Type", "Scored", "Right", "Effect", "Graduated"), rows, right={1, 2, 3})
 
 
 def _print(view: View, heading: Sequence[str], rows: Sequence[Sequence[object]], *, is_marked: bool) -> None:

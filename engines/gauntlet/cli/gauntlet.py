@@ -1,7 +1,6 @@
 """`hmas gauntlet`."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
@@ -11,8 +10,7 @@ from hmas.engines.gauntlet.cli.run import run
 from hmas.harness.cli.columns import minute, print_columns
 from hmas.harness.cli.output import format_options, personal_config, print_json
 from hmas.harness.engines import Engine
-from hmas.harness.git.repository import Repository
-from hmas.harness.store.location import store_folder
+from hmas.harness.store.location import store_here
 from hmas.harness.store.store import Store
 
 _NUMBER = click.IntRange(1, 2**62)
@@ -90,7 +88,7 @@ def show(*, number: int | None, output_format: str) -> None:
 
 
 def _store() -> Store:
-    return Store.open_for_reading(store_folder(Repository.find(Path.cwd())))
+    return Store.open_for_reading(store_here())
 
 
 engine = Engine(extra="quant", commands=gauntlet, demo=demo)

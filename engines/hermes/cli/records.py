@@ -10,8 +10,10 @@ from hmas.harness.cli.columns import print_columns
 from hmas.harness.cli.output import format_options, print_json, say
 
 
-@click.command(epilog="Example: hmas hermes status --most 5")
-@click.option("--most", type=click.IntRange(1, 10**9), default=20, show_default=True, metavar="N", help="How many.")
+@click.command(epilog="Example: hmas hermes status --limit 5")
+@click.option(
+    "--limit", "most", type=click.IntRange(1, 10**9), default=20, show_default=True, metavar="N", help="How many."
+)
 @format_options()
 def status(*, most: int, output_format: str) -> None:
     """List the proposals, the newest first, and what came of each."""
@@ -22,7 +24,7 @@ def status(*, most: int, output_format: str) -> None:
     if output_format == "json":
         print_json({"proposals": [asdict(each) for each in found]})
     elif found:
-        print_columns(("ID", "STATUS", "PROPOSAL"), [(each.id, each.status, each.title) for each in found], right={0})
+        print_columns(("ID", "Status", "Proposal"), [(each.id, each.status, each.title) for each in found], right={0})
     else:
         say("There is no proposal yet. Run `hmas hermes run`.")
 

@@ -43,7 +43,7 @@ def print_proposal(filed: Filed) -> None:
 
 
 def print_journal(entries: Sequence[Entry]) -> None:
-    heading = ("ID", "PLAYBOOK", "ON", "LOTS", "ENTERED", "IV", "COST", "EXITED", "DAYS", "PROFIT", "FILLS")
+    heading = ("ID", "Playbook", "On", "Lots", "Entered", "IV", "Cost", "Exited", "Days", "Profit", "Fills")
     rows = [
         (
             *(each.proposal, each.playbook, each.underlying, f"{each.lots:g}", _day(each.entered)),
@@ -64,7 +64,7 @@ def print_feedback(assessments: Sequence[Assessment]) -> None:
         (each.playbook, each.trades, f"{each.profit:+,.2f}", f"{each.expected:+,.2f}", f"{each.verdict}: {each.reason}")
         for each in assessments
     ]
-    print_columns(("PLAYBOOK", "TRADES", "PROFIT", "EXPECTED", "VERDICT"), rows, right={1, 2, 3})
+    print_columns(("Playbook", "Trades", "Profit", "Expected", "Verdict"), rows, right={1, 2, 3})
 
 
 def _day(stamp: str) -> str:

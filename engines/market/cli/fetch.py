@@ -58,7 +58,7 @@ def fetch(
         (*map(each.get, ("symbol", "rows", "first", "last")), minute(each["fetched_at"]), _origin(each))
         for each in fetched
     ]
-    print_columns(("symbol", "rows", "first", "last", "fetched", "from"), rows, right={1})
+    print_columns(("Symbol", "Rows", "First", "Last", "Fetched", "From"), rows, right={1})
     click.echo(f"Wrote {click.format_filename(output)}." if output else "To save them, give -o FILE.")
 
 
@@ -93,7 +93,7 @@ def sources(output_format: str) -> None:
         print_json({"sources": found, "cache": str(user_folder("cache") / "market")})
         return
     rows = [(each["name"], ", ".join(each["serves"]), _key(each), each["help"]) for each in found]
-    print_columns(("source", "serves", "key", "about"), rows)
+    print_columns(("Source", "Serves", "Key", "About"), rows)
 
 
 def _key(source: dict[str, Any]) -> str | None:

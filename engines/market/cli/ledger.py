@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from datetime import date, timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -27,11 +26,10 @@ if TYPE_CHECKING:
 def ledger(name: str | None, as_of: date | None, stale_after: timedelta, with_fills: bool, output_format: str) -> None:
     """Show the paper ledger's books, or one book's positions."""
     from hmas.engines.market.ledger.book import Book, books
-    from hmas.harness.git.repository import Repository
-    from hmas.harness.store.location import store_folder
+    from hmas.harness.store.location import store_here
     from hmas.harness.store.store import Store
 
-    with Store.open_for_reading(store_folder(Repository.find(Path.cwd()))) as store:
+    with Store.open_for_reading(store_here()) as store:
         names = books(store)
         if name is not None and name not in names:
             raise InputError(f"There is no book {name!r}. There are: {listing(names, most=12) or 'none'}.")
@@ -55,7 +53,7 @@ def ledger(name: str | None, as_of: date | None, stale_after: timedelta, with_fi
 def _print_totals(statements: list["Statement"]) -> None:
     totals = ("deposits", "realised", "unrealised", "fees", "equity", "cash")
     rows = [(each.book, *(_money(getattr(each, total)) for total in totals)) for each in statements]
-    print_columns(("book", *totals), rows, right=range(1, 7))
+    print_columns(("Book", *map(str.capitalize, totals)), rows, right=range(1, 7))
 
 
 def _print_positions(statement: "Statement") -> None:
@@ -65,7 +63,7 @@ def _print_positions(statement: "Statement") -> None:
         return held.symbol, held.tag, *sizes, *mark, _money(held.unrealised)
 
     click.echo()
-    heading = ("symbol", "tag", "quantity", "multiplier", "average", "mark", "marked", "unrealised")
+    heading = ("Symbol", "Tag", "Quantity", "Multiplier", "Average", "Mark", "Marked", "Unrealised")
     print_columns(heading, map(row, statement.positions), right={2, 3, 4, 5, 7})
 
 
@@ -75,7 +73,7 @@ def _print_fills(statement: "Statement") -> None:
         (fill.id, fill.key, minute(fill.time), fill.symbol, _exact(fill.quantity), _exact(fill.price), _money(fill.fee))
         for fill in statement.fills
     ]
-    print_columns(("fill", "key", "time", "symbol", "quantity", "price", "fee"), fills, right={0, 4, 5, 6})
+    print_columns(("Fill", "Key", "Time", "Symbol", "Quantity", "Price", "Fee"), fills, right={0, 4, 5, 6})
     if statement.round_trips:
         click.echo()
         trips = [
@@ -89,7 +87,7 @@ def _print_fills(statement: "Statement") -> None:
             )
             for trip in statement.round_trips
         ]
-        print_columns(("entry", "exit", "symbol", "quantity", "profit", "fees"), trips, right={0, 1, 3, 4, 5})
+        print_columns(("Entry", "Exit", "Symbol", "Quantity", "Profit", "Fees"), trips, right={0, 1, 3, 4, 5})
 
 
 def _print_doubts(statement: "Statement") -> None:

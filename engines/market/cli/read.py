@@ -19,10 +19,12 @@ if TYPE_CHECKING:
 _HEADINGS = {Kind.PRICES: "close", Kind.RETURNS: "return", Kind.TRADES: "pnl", Kind.RATES: "yield"}
 
 
-@click.command(epilog="Example: hmas market read spy.csv --column Close --csv clean.csv")
+@click.command(epilog="Example: hmas market read spy.csv --column Close --output clean.csv")
 @click.argument("file", type=click.Path(path_type=Path))
 @reading_options
-@click.option("--csv", "target", type=click.Path(path_type=Path), metavar="FILE", help="Write the clean series here.")
+@click.option(
+    "-o", "--output", "target", type=click.Path(path_type=Path), metavar="FILE", help="Write the clean series here."
+)
 @format_options()
 def read(file: Path, reading: ReadOptions, target: Path | None, output_format: str) -> None:
     """Say what a file of prices, returns or trades holds, and give its figures.
@@ -74,7 +76,7 @@ def _figure_lines(figures: "Figures") -> list[str]:
 
 def _write(series: "MarketSeries", target: Path, source: Path) -> None:
     if target.exists() and target.samefile(source):
-        raise InputError(f"{target} is the file that was read. Give --csv another name.")
+        raise InputError(f"{target} is the file that was read. Give --output another name.")
     is_returns = series.reading.kind is Kind.TRADES and series.reading.unit in ("fraction", "percent")
     clean = series.values.rename(_HEADINGS[Kind.RETURNS if is_returns else series.reading.kind]).rename_axis("date")
     write_whole(target, clean.to_csv(index=series.reading.first is not None, lineterminator="\n"))

@@ -103,7 +103,7 @@ def print_regime(summary: "Summary") -> None:
         for each in summary.indicators
         if each.value is not None
     ]
-    print_columns(("indicator", "value", "threshold", ""), rows, right={1, 2})
+    print_columns(("Indicator", "Value", "Threshold", ""), rows, right={1, 2})
     stress = sorted((spell for spell in summary.spells if spell.regime == "stressed"), key=lambda spell: -spell.rows)
     share = f"{summary.stressed_share:.1%} of {summary.labelled:,} labelled rows"
     click.echo(f"\nStressed on {share}, in {plural(len(stress), 'spell')}.{' The longest:' * bool(stress)}")

@@ -5,15 +5,13 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, date, datetime, time, timedelta
-from pathlib import Path
 
 from hmas.engines.market.ledger.accounting import account
 from hmas.engines.market.ledger.model import Fill, Leg, Mark, Statement, checked_name, checked_number
 from hmas.harness.errors import InputError
-from hmas.harness.git.repository import Repository
 from hmas.harness.store.chain import timestamp
 from hmas.harness.store.database import Value
-from hmas.harness.store.location import store_folder
+from hmas.harness.store.location import store_here
 from hmas.harness.store.store import Record, Store
 
 STALE_AFTER = timedelta(days=5)
@@ -177,7 +175,7 @@ class Book:
 @contextlib.contextmanager
 def open_book(name: str) -> Iterator[Book]:
     """In the store of the current folder's project."""
-    with Store.open(store_folder(Repository.find(Path.cwd()))) as store:
+    with Store.open(store_here()) as store:
         yield Book(store, name)
 
 

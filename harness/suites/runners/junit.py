@@ -53,7 +53,7 @@ def _undecided(finished: Finished, problem: str) -> Results:
     return Results(replace(finished, exit_status=None, problem=problem))
 
 
-def _xml_in(report: Path) -> bytes:
+def xml_in(report: Path) -> bytes:
     """Without its declaration, whose encoding is often not the file's."""
     content = report.read_bytes()
     text = without_colours(decode(content) or content.decode(errors="replace"))
@@ -64,7 +64,7 @@ def _xml_in(report: Path) -> bytes:
 def _tests(report: Path, workspace: "Workspace") -> Iterator[TestResult]:
     from junitparser import JUnitXml, Skipped
 
-    for suite in JUnitXml.fromstring(_xml_in(report)):
+    for suite in JUnitXml.fromstring(xml_in(report)):
         for case in suite:
             # junitparser has no attributes for what only some writers add.
             status, written_in = (case._elem.get(name, "") for name in ("status", "file"))

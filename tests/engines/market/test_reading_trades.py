@@ -137,7 +137,7 @@ def test_profits_by_the_day_are_daily(file, heading, values):
 def test_the_command_says_what_it_read_and_writes_it_clean(file, tmp_path):
     file.write_text("Datum;Rendite\n01/05/2024;1,5\n01/04/2024;\n01/03/2024;-2,0\n01/02/2024;1,0\n")
     clean = tmp_path / "clean.csv"
-    said = CliRunner().invoke(read_command, [str(file), "--percent", "--monthfirst", "--csv", str(clean)]).output
+    said = CliRunner().invoke(read_command, [str(file), "--percent", "--monthfirst", "--output", str(clean)]).output
     assert "column 'Rendite': returns (percent).\n3 rows from 2024-01-02 to 2024-01-05, daily, 252 a year." in said
     assert "Left out 1 row with no value." in said
     assert clean.read_text() == "date,return\n2024-01-02,0.01\n2024-01-03,-0.02\n2024-01-05,0.015\n"
