@@ -1,9 +1,11 @@
 import itertools
+import json
 
 import pytest
 
-from hmas.harness import GateResult, Status, Verdict
+from hmas.harness import GateResult, Status, Verdict, Verification, verify
 from hmas.harness.gates import EXIT_STATUS, conjunction, run_gate
+from hmas.harness.ladder import models
 from hmas.harness.ladder.verification import CONFIDENCE, JudgedClaim, verdict_on, worst_first
 
 
@@ -54,3 +56,47 @@ def test_a_gate_is_left_out_only_where_it_says_that_it_does_not_apply(applies, s
     members = {"name": "gate", "check": lambda *_: GateResult.failed("no")}
     gate = type("Gate", (), members | ({} if applies is None else {"applies_to": lambda *_: applies}))()
     assert getattr(run_gate(gate, object()), "status", None) == status
+
+
+AGENT = '[agents.a]\nkind = "command"\ncommand = "true"\n'
+SKEPTIC, JUDGE = (f'[seats]\n{seat} = ["a"]' for seat in ("skeptic", "judge"))
+TRUE, FALSE = (f"Added `{name}`. It retries on a timeout." for name in ("a.py", "b.py"))
+
+
+@pytest.fixture
+def climbed(project, monkeypatch):
+    """The verification, and the rungs that were asked. test_upper_rungs.py has what they answer."""
+
+    def climb(rules, report=TRUE, **options):
+        asked = []
+        monkeypatch.setattr(models, "ask_models", lambda claims, _, rungs, **__: asked.extend(sorted(rungs)) or claims)
+        project.write({"hmas.toml": AGENT + rules}).commit()
+        return verify(report, folder=project.write({"a.py": "x = 1\n"}).root, run=False, **options), asked
+
+    return climb
+
+
+@pytest.mark.parametrize(
+    ("rules", "rungs", "expected"),
+    [
+        ("", None, []),
+        ("[panel]", None, []),
+        (SKEPTIC, None, [1]),
+        (JUDGE, None, [2]),
+        ('[panel]\nreviewers = ["a"]', None, [2]),
+        ('[panel]\ntop = ["a"]', None, [2]),
+        ("", [0, 1], [1]),
+        (JUDGE, [0, 1], [1]),
+        (JUDGE, [0, 1, 2], [1, 2]),
+    ],
+)
+def test_the_rungs_that_are_configured_or_asked_for_are_climbed(climbed, rules, rungs, expected):
+    found, asked = climbed(rules, rungs=rungs)
+    assert (asked, found.verdict, len(found.claims)) == (expected, "verified", 1 + bool(expected))
+
+
+def test_a_refutation_stands_asks_no_model_and_survives_its_record(climbed):
+    found, asked = climbed(f'{SKEPTIC}\n[panel]\nstate_changing = ["*"]', FALSE)
+    assert (found.verdict, asked) == ("refuted", [])
+    restored = Verification.from_json(json.loads(json.dumps(found.to_json())))
+    assert (restored.verdict is Verdict.REFUTED, restored.claims[0].status is Status.REFUTED) == (True, True)
