@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PACKAGES := batteries crucible engines harness healthcheck invariants
 
-.PHONY: install dev demo test test-models lint reference
+.PHONY: install dev demo test test-models coverage lint reference
 
 install: $(VENV)/.base
 dev: $(VENV)/.dev $(addprefix hmas/,$(PACKAGES))
@@ -17,6 +17,12 @@ test: dev
 test-models: dev
 	$(BIN)/pytest -n auto -m 'slow and not models'
 	$(BIN)/pytest -m models
+
+coverage: dev
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest -n auto -m 'not models' --ignore tests/engines --ignore tests/releases
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
 
 reference: dev
 	$(BIN)/python docs/reference/generate.py
