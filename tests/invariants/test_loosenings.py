@@ -7,8 +7,10 @@ from datetime import timedelta
 import pytest
 import tomlkit
 
+from hmas.harness.approval.approvals import Approval
 from hmas.harness.errors import HmasError
 from hmas.harness.plugins import Registration, registered
+from hmas.harness.store.store import Store
 from hmas.invariants import check
 from hmas.invariants.gate import run_gate
 from hmas.invariants.model import today
@@ -67,7 +69,7 @@ def change_to(project, files):
 def judge(project):
     def report(before, after, *ids, run_code=True, **options):
         if before:
-            project.write(before).commit()
+            change_to(project, before).commit()
         runner = Runner(Project.open(change_to(project, after).root, base="main"), run_code=run_code)
         return run_gate(runner, ids, **options)
 
@@ -82,7 +84,22 @@ WIDER = CATCHES | {"worse": "fail"}
 MOVED = {"relation": "RENAMED"}
 TIGHTER = {"relation": "AS_TIGHT"}
 
+GITLAB, INCLUDED = ".gitlab-ci.yml", ".gitlab/gate.yml"
+TWO_JOBS = "one: {extends: .base, script: [hmas check]}\ntwo: {script: [hmas check]}\n"
+SPENT = {letter: {".hmas/approvals/a.toml": Approval(*letter * 7).text} for letter in "ab"}
+
 LOOSENINGS = {
+    "the gate's job is no longer included": (
+        state(files={GITLAB: f"include: {INCLUDED}", INCLUDED: TWO_JOBS}),
+        state(files={GITLAB: "docs: {}", INCLUDED: TWO_JOBS}),
+        "fail changed: the CI job",
+    ),
+    "what one of its jobs extends": (
+        state(files={GITLAB: TWO_JOBS + ".base: {}"}),
+        state(files={GITLAB: TWO_JOBS + ".base: {when: manual}"}),
+        "fail changed: the CI job",
+    ),
+    "a spent approval, among other work": (state(files=SPENT["a"]), state(code="new"), "fail deleted: a spent"),
     "known to be looser": (state(), state(relation="LOOSER"), "fail loosened: it differs"),
     "changed with no proof": (state(), state(WIDER), "fail loosened: it differs, and the base has no recorded"),
     "another kind": (state(), state(kind="rescripted"), "fail loosened: its kind was scripted"),
@@ -285,15 +302,15 @@ def test_an_approval_of_one_loosening_would_not_fit_another(judge, before, one, 
     ("one", "other", "after"),
     [
         (state(), state(WIDER), state(None)),
+        (state(files=SPENT["a"]), state(files=SPENT["b"]), state()),
         (state(), state(WIDER), state(retired={"reason": ""})),
         (state(), state(WIDER), state({}, relation="LOOSER")),
         (*(state(files={"hmas.toml": signers(ann=letter)}) for letter in "ab"), state()),
         (*(state(files={WORKFLOW: f"on: {event}\n{JOB}"}) for event in "ab"), state()),
     ],
 )
-def test_an_approval_would_not_fit_another_base(judge, project, one, other, after):
+def test_an_approval_would_not_fit_another_base(judge, one, other, after):
     (first,) = judge(one, after).loosenings
-    change_to(project, {})
     assert [each.digest == first.digest for each in judge(other, after).loosenings] == [False]
 
 
@@ -308,15 +325,40 @@ def test_an_approval_would_not_fit_another_base(judge, project, one, other, afte
         (state(local=True, code="bad"), "not-run", "pass"),
     ],
 )
-def test_the_verdict_follows_the_results(project, after, status, verdict):
+def test_the_verdict_follows_the_results_which_are_recorded(project, after, status, verdict):
     project.write(after).commit()
     report = check(folder=project.root)
     assert ([each.status for each in report.invariants], report.verdict) == ([status], verdict)
+    with Store.open_for_reading(project.root / ".git/hmas") as store:
+        recorded = [row["status"] for row in store.rows("SELECT status FROM invariant_results")]
+    assert recorded == [status]
+
+
+def test_a_sandbox_that_is_asked_for_is_used_or_nothing_runs(project, monkeypatch):
+    project.write(state()).commit()
+    monkeypatch.setattr("hmas.invariants.gate.run_gate", lambda runner, *_, **__: runner.project.sandboxed)
+    monkeypatch.setattr("hmas.harness.sandbox.box.sandbox_problem", lambda: None)
+    assert [check(folder=project.root, sandbox=asked) for asked in (True, False)] == [True, False]
+    monkeypatch.setattr("hmas.harness.sandbox.box.sandbox_problem", lambda: "There is no sandbox.")
+    with pytest.raises(HmasError, match="no sandbox"):
+        check(folder=project.root, sandbox=True)
+
+
+def test_an_approved_renaming_would_not_fit_another_check(judge):
+    renamed = [state(None, files={".hmas/invariants/y.toml": state(sees)[RULE]}) for sees in (CATCHES, WIDER)]
+    (first,), (second,) = judge(state(), renamed[0]).loosenings, judge(state(WIDER), renamed[1]).loosenings
+    assert (first.action, second.action, first.digest == second.digest) == ("renamed", "renamed", False)
 
 
 def test_a_local_invariant_runs_when_it_is_asked_for(project):
     project.write(state(local=True, code="bad")).commit()
     assert (check(folder=project.root, local=True).verdict, check(["x"], folder=project.root).verdict) == ("fail",) * 2
+
+
+def test_an_unknown_id_is_no_pass(project):
+    project.write(state()).commit()
+    with pytest.raises(HmasError, match="typo"):
+        check(["typo"], folder=project.root)
 
 
 @pytest.mark.parametrize("ids", [(), ("x",)])
@@ -350,6 +392,8 @@ def test_an_agents_fault_that_cannot_be_played_is_not_taken_on_trust(judge, monk
     monkeypatch.setattr("hmas.harness.sandbox.box.sandbox_problem", lambda: "There is no sandbox.")
     report = judge(state(), state(CATCHES, proven(fault(from_agent=True))))
     assert (report.verdict, said(report)[:48]) == ("undecided", "undecided unproven: its new fault was not played")
+    (other,) = judge(None, state(CATCHES, proven(fault(bad="worse", from_agent=True)))).loosenings
+    assert other.digest != report.loosenings[0].digest
     assert judge(None, state(CATCHES, proven())).verdict == "pass"
 
 

@@ -1,7 +1,6 @@
 """A pytest plugin. It sees which mutants each test reaches, then runs those tests against each until one fails."""
 
 import json
-import math
 import os
 import signal
 import time
@@ -14,7 +13,7 @@ HANGS_AFTER = 120
 
 
 def pytest_runtestloop(session):
-    job = json.loads(Path("job.json").read_text())
+    mutants = json.loads(Path("mutants.json").read_text())
     signal.signal(signal.SIGALRM, hang)
     reaching, seconds, killers = defaultdict(list), {}, defaultdict(Counter)
     for number, item in enumerate(session.items):
@@ -26,12 +25,10 @@ def pytest_runtestloop(session):
         for name in set(log.read_text().split()):
             reaching[name].append(item)
     breadth = Counter(item for items in reaching.values() for item in items)
-    for name, description in job["mutants"].items():
+    for name, description in mutants.items():
         # The likeliest first: those that killed a neighbour, and the quick.
-        kills, started, outcome = killers[description.split(":")[0]], time.monotonic(), "survived"
+        kills, outcome = killers[description.split(":")[0]], "survived"
         for item in sorted(reaching[name], key=lambda item: seconds[item] * breadth[item] ** 0.5 / (1 + kills[item])):
-            if time.monotonic() - started > (job["patience"] or math.inf):
-                break
             if not passes(item, MUTANT=name):
                 kills[item] += 1
                 outcome = "killed"

@@ -1,8 +1,8 @@
 """Mutation testing of the code that decides: verdicts, the ratchet, budgets and approvals.
 
-    python tests/mutation/mutate.py [AREA...] [--only TEXT] [--patience SECONDS]
+    python tests/mutation/mutate.py [AREA...] [--only TEXT]
 
-It works on a copy, and fails if a mutant survives that harmless.toml does not explain. mutmut cannot tell which test
+It works on a copy, tries each mutant that harmless.toml does not list, and fails if one survives. mutmut cannot tell which test
 reaches a mutant through a subprocess, as most of ours do.
 """
 
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 from rewriting import Rewriter
@@ -28,12 +29,11 @@ AREAS = {
     ),
     "ratchet": (
         "invariants/gate.py invariants/ratchet/*.py",
-        "invariants/test_loosenings.py invariants/test_ratchet.py invariants/test_approval.py invariants/test_gate.py "
-        "invariants/test_baselines.py",
+        "invariants/test_loosenings.py",
     ),
     "budget": (
         "harness/agents/purse.py harness/agents/meter.py harness/agents/tab.py crucible/funds.py",
-        "agents/test_budgets.py agents/test_router.py agents/test_spending.py crucible/test_funds.py",
+        "agents/test_budgets.py agents/test_router.py crucible/test_funds.py",
     ),
     "approval": (
         "harness/approval/*.py harness/trust.py engines/hermes/approval.py",
@@ -58,13 +58,15 @@ def copy_with_mutants(sources, folder):
     return mutants
 
 
-def outcomes_in(area, options):
+def outcomes_in(area, only, harmless):
     sources, tests = AREAS[area]
     with tempfile.TemporaryDirectory(prefix="hmas-mutants-") as scratch:
         folder = Path(scratch)
         mutants = copy_with_mutants(sources, folder)
-        chosen = {name: text for name, text in mutants.items() if any(part in text for part in options.only or [""])}
-        (folder / "job.json").write_text(json.dumps({"mutants": chosen, "patience": options.patience}))
+        chosen = {name: text for name, text in mutants.items() if any(part in text for part in only or [""])}
+        tried = {name: text for name, text in chosen.items() if text not in harmless}
+        (folder / "mutants.json").write_text(json.dumps(tried))
+        (folder / "outcomes.jsonl").touch()
         pytest = [sys.executable, "-m", "pytest", "-qq", "--tb=no", "-p", "hunting", "--basetemp", folder / "scratch"]
         files = [f"tests/{name}" for name in tests.split()]
         subprocess.run(
@@ -73,26 +75,26 @@ def outcomes_in(area, options):
             env=os.environ | {"PYTHONPATH": scratch},
             check=True,
         )
-        return dict(map(json.loads, (folder / "outcomes.jsonl").read_text().splitlines()))
+        outcomes = dict(map(json.loads, (folder / "outcomes.jsonl").read_text().splitlines()))
+        return {text: outcomes[text] if name in tried else "harmless" for name, text in chosen.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("areas", nargs="*", metavar="AREA", default=list(AREAS), help=", ".join(AREAS))
     parser.add_argument("--only", action="append", metavar="TEXT", help="the mutants whose description has this")
-    parser.add_argument("--patience", type=float, metavar="SECONDS", help="how long to try to kill each")
     options = parser.parse_args()
     harmless = {each for group in tomllib.loads((HERE / "harmless.toml").read_text()).values() for each in group}
-    unexplained = 0
+    alive = []
     for area in options.areas:
-        outcomes = outcomes_in(area, options)
-        alive = [description for description, outcome in outcomes.items() if outcome != "killed"]
-        for description in (each for each in alive if each not in harmless):
-            unexplained += 1
-            print(f"{outcomes[description]}: {description}")
-        explained = len(harmless.intersection(alive))
-        print(f"{area}: {len(outcomes)} mutants, {len(outcomes) - len(alive)} killed, {explained} harmless", flush=True)
-    sys.exit(bool(unexplained))
+        outcomes = outcomes_in(area, options.only, harmless)
+        for description, outcome in outcomes.items():
+            if outcome not in ("killed", "harmless"):
+                alive.append(description)
+                print(f"{outcome}: {description}")
+        counts = ", ".join(f"{count} {outcome}" for outcome, count in Counter(outcomes.values()).most_common())
+        print(f"{area}: {len(outcomes)} mutants: {counts}", flush=True)
+    sys.exit(bool(alive))
 
 
 if __name__ == "__main__":
