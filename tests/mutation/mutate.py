@@ -2,8 +2,8 @@
 
     python tests/mutation/mutate.py [AREA...] [--only TEXT]
 
-It works on a copy, tries each mutant that harmless.toml does not list, and fails if one survives. mutmut cannot tell which test
-reaches a mutant through a subprocess, as most of ours do.
+It works on a copy, tries each mutant that harmless.toml does not list, and fails if one survives. mutmut cannot
+tell which test reaches a mutant through a subprocess, as most of ours do.
 """
 
 import argparse
