@@ -94,6 +94,16 @@ LOOSENINGS = {
         state(files={GITLAB: "docs: {}", INCLUDED: TWO_JOBS}),
         "fail changed: the CI job",
     ),
+    "an included job is overridden": (
+        state(files={GITLAB: f"include: {INCLUDED}", INCLUDED: TWO_JOBS}),
+        state(files={GITLAB: f"include: {INCLUDED}\ntwo: {{allow_failure: true}}", INCLUDED: TWO_JOBS}),
+        "fail changed: the CI job",
+    ),
+    "known to be looser, though it catches its fault": (
+        state(CATCHES, proven()),
+        state(CATCHES, proven(), relation="LOOSER"),
+        "fail loosened: it differs",
+    ),
     "what one of its jobs extends": (
         state(files={GITLAB: TWO_JOBS + ".base: {}"}),
         state(files={GITLAB: TWO_JOBS + ".base: {when: manual}"}),
@@ -256,6 +266,11 @@ FREE = {
         state(files={"hmas.toml": signers(ann="a")}),
     ),
     "the first signer and invariant": (state(None), state(files={"hmas.toml": signers(ann="a")})),
+    "another job": (state(files={WORKFLOW: JOB}), state(files={WORKFLOW: f"{JOB}  docs: {{}}\nname: CI\n"})),
+    "another approval": (
+        state(files=SPENT["a"]),
+        state(files=SPENT["a"] | {".hmas/approvals/b.toml": Approval(*"b" * 7).text}),
+    ),
     "the gate's job is added": (state(), state(files={WORKFLOW: JOB})),
     "a workflow without the gate": (state(files={WORKFLOW: "on: push\n"}), state(files={WORKFLOW: "[a]"})),
     "a malformed workflow without it": (state(files={WORKFLOW: "["}), state(files={WORKFLOW: "[["})),
@@ -355,8 +370,11 @@ def test_a_local_invariant_runs_when_it_is_asked_for(project):
     assert (check(folder=project.root, local=True).verdict, check(["x"], folder=project.root).verdict) == ("fail",) * 2
 
 
-def test_an_unknown_id_is_no_pass(project):
-    project.write(state()).commit()
+def test_no_invariant_and_an_unknown_one_are_no_pass(project):
+    project.write(state(None)).commit()
+    assert check(folder=project.root).verdict == "undecided"
+    project.write(state(files={".hmas/invariants/y.toml": state()[RULE]})).commit()
+    assert [each.id for each in check(["y"], folder=project.root).invariants] == ["y"]
     with pytest.raises(HmasError, match="typo"):
         check(["typo"], folder=project.root)
 
@@ -371,6 +389,7 @@ def test_the_flag_lets_a_loosening_through_only_without_signers_and_never_from_a
     looser, listed = state({}, relation="LOOSER", code="bad"), {"hmas.toml": signers(ann="a")}
     report = judge(state(), looser, allow_loosening=True)
     assert (report.verdict, report.loosenings[0].approved_by) == ("pass", "--allow-loosening")
+    assert "let this change lower the floor" in report.notes[-1]
     assert check(folder=project.root, base="main").verdict == "fail"
     report = judge(state(files=listed), looser | listed, allow_loosening=True)
     assert (report.verdict, "has no effect" in report.notes[-1]) == ("fail", True)
