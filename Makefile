@@ -20,7 +20,7 @@ test-models: dev
 
 coverage: dev
 	$(BIN)/coverage erase
-	$(BIN)/coverage run -m pytest -n auto -m 'not models and not slow' --ignore tests/engines --ignore tests/releases
+	$(BIN)/coverage run -m pytest -n auto --ignore tests/engines --ignore tests/releases
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report
 

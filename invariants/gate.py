@@ -19,7 +19,7 @@ from hmas.invariants.model import Invariant
 from hmas.invariants.project import Project
 from hmas.invariants.provenance import why_no_sandbox
 from hmas.invariants.ratchet.review import Review, find_loosenings, request_for, review
-from hmas.invariants.results import CheckReport, Loosening, Result, Status
+from hmas.invariants.results import CheckReport, Loosening, ProofState, Result, Status
 from hmas.invariants.runner import Runner, Trial
 
 if TYPE_CHECKING:
@@ -88,6 +88,8 @@ def run_gate(
     notes = [*project.config.notes, *project.notes, *reviewed.notes]
     if confined:
         notes.append(f"Only the sandbox may run what the trusted base does not have: {listing(confined)}.")
+    if not project.has_base and (stale := [each.id for each in results if each.proof is ProofState.STALE]):
+        notes.append(f"Changed since proven: {listing(stale)}. Only with --base REV is a loosening refused.")
     if is_empty:
         notes.append(_NOTHING_TO_CHECK)
     elif chosen and not in_force:

@@ -143,6 +143,7 @@ def tutorial_plugin(tmp_path, monkeypatch):
     return site
 
 
+@pytest.mark.slow
 def test_the_tutorial_adds_a_gate_and_a_claim_kind(tutorial_plugin, project):
     project.write({"VERSION": "1.3.0\n"}).commit()
     project.write({"VERSION": "1.4.0\n"})
@@ -155,6 +156,7 @@ def test_the_tutorial_adds_a_gate_and_a_claim_kind(tutorial_plugin, project):
     assert claims_of(project.verify("Done."), "refuted")["breakpoints"]["evidence"] == ["app.py"]
 
 
+@pytest.mark.slow
 def test_the_example_adds_a_kind_of_invariant(tutorial_plugin, project):
     (tutorial_plugin / "large.py").write_text(
         re.search(r"## A kind of.*?```python\n(.*?)```", page("plugins.md"), re.S)[1]
@@ -166,6 +168,7 @@ def test_the_example_adds_a_kind_of_invariant(tutorial_plugin, project):
     assert loosened(add(project, "small", "--largest", "99", "--replace")) == "loosened: its size was 10"
 
 
+@pytest.mark.slow
 def test_the_example_adds_a_source_of_facts(tutorial_plugin, project):
     example = re.search(r"## A source of.*?```python\n(.*?)```", page("plugins.md"), re.S)[1]
     (tutorial_plugin / "mail.py").write_text(
@@ -179,6 +182,7 @@ def test_the_example_adds_a_source_of_facts(tutorial_plugin, project):
     assert "Component post has never been seen" in printed
 
 
+@pytest.mark.slow
 def test_the_example_adds_a_kind_of_agent(tutorial_plugin, project):
     (tutorial_plugin / "loud.py").write_text(
         re.search(r"## A kind of.*?```python\n(.*?)```", page("agents.md"), re.S)[1]
@@ -189,6 +193,7 @@ def test_the_example_adds_a_kind_of_agent(tutorial_plugin, project):
     assert project.hmas("agent", "ask", "a", "hello").stdout == "HELLO?\n"
 
 
+@pytest.mark.slow
 def test_the_example_adds_a_grader(tutorial_plugin, project):
     (tutorial_plugin / "brief.py").write_text(re.search(r"```python\n(.*?)```", page("batteries.md"), re.S)[1])
     with (tutorial_plugin / "hmas_tidy.py").open("a") as plugin:
@@ -204,6 +209,7 @@ def test_the_examples_of_agents_are_valid(name):
     assert all(parse_config({name: example}) for example in examples)
 
 
+@pytest.mark.slow
 def test_a_broken_plugin_is_named(tutorial_plugin, project):
     project.write({"VERSION": "1.4.0\n"})
     checks = tutorial_plugin / "hmas_tidy_checks.py"

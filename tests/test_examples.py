@@ -29,6 +29,7 @@ def shows(printed, sample):
     return re.fullmatch(".*".join(re.escape(part.strip()) for part in sample.split("…")), printed.strip(), re.S)
 
 
+@pytest.mark.slow
 def test_the_tutorial_prints_what_it_shows(tmp_path, own_home):
     steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(ROOT / "docs/tutorial.md", "console")), re.M)
     script = "".join(f"{command}\necho @@@\n" for command, _ in steps)

@@ -52,7 +52,7 @@ def init(*, output_format: str, **options: Any) -> None:
     if not (suites or printouts):
         say(f"No test suite was found. Name one in {PROJECT_FILE}.")
     if written_now := [PROJECT_FILE] * is_new + [edit.path for edit in edits]:
-        rules = [".hmas/"] * (repository.root / ".hmas").is_dir()
+        rules = [".hmas/"] * any(map(Path.is_file, repository.root.glob(".hmas/*/*")))
         say(printable(f"Next: commit {', '.join(written_now + rules)}, since a change is judged by its base's rules."))
 
 

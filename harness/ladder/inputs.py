@@ -1,5 +1,6 @@
 """From what the user named to the report, the claims and the change that will be judged."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from hmas.harness.git.change import Change
 from hmas.harness.git.repository import Repository
 from hmas.harness.ladder.extent import find_change, is_about_another_project
 from hmas.harness.report.statements import Report
-from hmas.harness.text import MEGABYTE, read_text
+from hmas.harness.text import MEGABYTE, read_text, shortened
 from hmas.harness.transcripts.model import Transcript
 
 LARGEST_REPORT = MEGABYTE
@@ -63,6 +64,9 @@ def read_inputs(
 def _report_text(
     report: str | Path | None, transcript: Transcript | None, repository: Repository | None, commit: str | None
 ) -> str:
+    if isinstance(report, Path) and " " in str(report) and not os.path.lexists(report):
+        advice = "To give the words themselves: echo WORDS | hmas verify -"
+        raise InputError(f"{shortened(str(report), 80)}: there is no such file. {advice}")
     if report is not None:
         text = read_text(report, what="report", limit=LARGEST_REPORT) if isinstance(report, Path) else report
     elif transcript:

@@ -39,6 +39,9 @@ def export(site: Checkup, folder: Path, *, most: int, progress: Callable[[str], 
         raise InputError(
             f"{folder / strangers[0]} is not from an earlier export, and would be lost. Give another folder."
         )
+    if not folder.exists():
+        # Or the pages would count as a change to the project.
+        write_whole(folder / ".gitignore", "*\n")
     # Listed before they are written, so that an export which is stopped can be run again.
     write_whole(folder / _MANIFEST, "\n".join(sorted({*earlier, *names.values()})))
     for link, shown in pages.items():

@@ -27,7 +27,7 @@ _no_run_option = click.option("--no-run", is_flag=True, help="Go by the invarian
 
 @click.group(epilog='Example: hmas finding open F1 --title "The mean is floored"')
 def finding() -> None:
-    """Track a fault until a proven invariant guards against it."""
+    """Track a fault until a proven invariant guards against it. To withdraw a finding, delete its file."""
 
 
 @finding.command("open", epilog='Example: hmas finding open F1 --title "The mean is floored" --accept "make test"')
@@ -79,7 +79,9 @@ def open_finding(
         click.echo(printable(f"Wrote {drafted.file}: {drafted.kind}, {_values(drafted.check.keys())}"))
         click.echo(f"Next: mend the fault, then hmas invariant prove {opened.id}")
     else:
-        click.echo(f"{'No invariant follows from it. ' * bool(draft)}Next: hmas invariant add {opened.id} ...")
+        click.echo(f"{'No invariant follows from it. ' * bool(draft)}Next, add a check that fails on the fault:")
+        click.echo(f"  hmas invariant add {opened.id} --command CMD    # or --pytest, --forbid and others: see --help")
+        click.echo(f"To withdraw the finding, delete {opened.file}.")
 
 
 @finding.command("list", epilog="Example: hmas finding list --json")

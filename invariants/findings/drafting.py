@@ -67,8 +67,8 @@ def _details(refuted: list[JudgedClaim]) -> str:
 
 
 def _number(project: Project, receipt: str) -> int:
-    if re.fullmatch(r"[0-9]{1,7}", receipt) and int(receipt):
-        return int(receipt)
+    if number := re.fullmatch(r"#?0*([1-9][0-9]{0,6})", receipt) if len(receipt) < 8 else None:
+        return int(number[1])
     head = receipt
     if not re.fullmatch(r"[0-9a-f]{8,64}", receipt):
         try:

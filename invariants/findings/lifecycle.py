@@ -90,9 +90,17 @@ def close_finding(runner: Runner, id: str, invariant_id: str | None = None) -> G
     project = runner.project
     answering = [each.id for each in project.invariants.values() if each.finding == id]
     usual = answering[0] if len(answering) == 1 and id not in project.invariants else id
-    finding, invariant = finding_named(project, id), project.invariant(invariant_id or usual)
+    finding = finding_named(project, id)
+    if not (invariant_id or answering or usual in project.invariants):
+        raise InputError(
+            f"There is no invariant for {id}. Add one with `hmas invariant add {id}`, name one with --invariant, "
+            f"or withdraw the finding by deleting {finding.file}."
+        )
+    invariant = project.invariant(invariant_id or usual)
     if objection := _objection(runner, finding, invariant):
         return objection
+    if finding.closed and finding.closed.invariant == invariant.id:
+        return GateResult.passed(f"it was closed already, and {invariant.id} is still proven and green")
     closed = {"draft": None, "closed": {"invariant": invariant.id, "on": today()}}
     write_whole(project.repository.root / finding.file, toml_text(closed, over=project.tree.text(finding.file)))
     if not (invariant.reason and invariant.finding):

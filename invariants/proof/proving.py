@@ -26,6 +26,11 @@ from hmas.invariants.runner import Runner, with_check
 
 _LOOKS_LIKE_SQL = re.compile(r"(?is)(?:\s|--[^\n]*\n|/\*.*?\*/)*+(?:insert|update|delete|replace|begin|with|create)\b")
 
+_NO_CHECK_FOR_A_CRASH = (
+    "Give a fault that the check does reach, with --bad or --bad-patch. Code that cannot be loaded fails any suite, "
+    "and needs no invariant: then delete this one's file, and its finding's, from .hmas/."
+)
+
 
 Source = Path | str | Work
 """Of a fault that no commit has: a patch's file, a patch, or what a refuted report left."""
@@ -141,7 +146,8 @@ class _Prover:
         if not red.shows_a_fault:
             why = "it breaks before it reaches the fault" if red.incidental else "it is undecided"
             found = f"{where} {why}, which proves nothing"
-            raise _NoProofError(GateResult.undecided(found, evidence=red.evidence))
+            advice = [_NO_CHECK_FOR_A_CRASH] * red.incidental
+            raise _NoProofError(GateResult.undecided(found, evidence=(*red.evidence, *advice)))
         self._examples = merged(self._examples, red.examples)
         return red
 
@@ -149,7 +155,8 @@ class _Prover:
         self._green = green = self._green or self._runner.judge_one(self._invariant, self._project.code)
         if green.status is not GateStatus.PASS:
             found = f"it {'fails' if green.status is GateStatus.FAIL else 'is undecided'} in the working tree"
-            raise _NoProofError(GateResult(green.status, found, green.evidence))
+            advice = ["Mend the fault first, then prove it again."] * (green.status is GateStatus.FAIL)
+            raise _NoProofError(GateResult(green.status, found, (*green.evidence, *advice)))
 
     def _still_catches(self, fault: Fault) -> bool:
         played = replay(self._runner, self._invariant, fault)

@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 
 import click
 
@@ -11,6 +12,7 @@ from hmas.harness.errors import InputError
 from hmas.harness.git.repository import Repository
 from hmas.harness.git.tree import Tree, working_tree
 from hmas.harness.setup_steps import Edit, SetupStep
+from hmas.invariants.catalogue import read_leniently
 from hmas.invariants.setup import templates
 from hmas.invariants.setup.dependencies import python_commands
 from hmas.invariants.setup.files import existing, followed_by, keeping_line_ends
@@ -19,6 +21,7 @@ from hmas.invariants.setup.source import named_source, own_source
 GITHUB_FILE, GITLAB_FILE = ".github/workflows/hmas.yml", ".gitlab-ci.yml"
 
 _PURPOSE = "runs `hmas check` in CI"
+_NO_INVARIANTS = "There are no invariants yet, so the job is red until you add one: `hmas invariant add --help`."
 _NO_PROJECT_COMMANDS = ['echo "No dependencies to install"']
 
 
@@ -28,7 +31,10 @@ def plan(repository: Repository, *, ci: str | None = None, hmas_source: str | No
             raise InputError("--hmas-source is for the workflow. Add --ci github or --ci gitlab.")
         return
     source = own_source() if hmas_source is None else named_source(repository, hmas_source)
-    yield from (_github if ci == "github" else _gitlab)(repository, working_tree(repository), source)
+    tree = working_tree(repository)
+    early = () if read_leniently(tree)[0] else (_NO_INVARIANTS,)
+    for edit in (_github if ci == "github" else _gitlab)(repository, tree, source):
+        yield replace(edit, advice=(*edit.advice, *early))
 
 
 def _github(repository: Repository, tree: Tree, source: str | None) -> Iterator[Edit]:
@@ -94,7 +100,7 @@ def _advice(source: str | None) -> Iterator[str]:
     else:
         yield f"CI installs HMAS from {source}, and must be able to read it without a secret."
     yield "Check the commands that install the project's dependencies."
-    yield "Commit this file and .hmas/, and give the file a code owner: a change that edits it can switch the gate off."
+    yield "Give the file a code owner: a change that edits it can switch the gate off."
 
 
 def _default_branch(repository: Repository) -> str:

@@ -86,6 +86,7 @@ def test_tools_are_unsupported(command):
     assert isinstance(failure(command("cat"), Request.of("Hello", tools=({"type": "function"},))), Unsupported)
 
 
+@pytest.mark.slow
 def test_a_client_that_is_called_as_a_model_is_neither_briefed_nor_judged(project, command):
     calculator(project).edit(*FLOOR_THE_MEAN)
     payload = Agent(project).identity | {"last_assistant_message": "Done, all tests pass."}

@@ -25,6 +25,7 @@ def is_alive(pid):
     }
 
 
+@pytest.mark.slow
 def test_the_worst_comes_first_with_a_command_that_reproduces_it(project):
     calculator(project).edit(*FLOOR_THE_MEAN)
     done = project.hmas("verify", "-", stdin="Changed `calc.py`. All tests pass.")
@@ -218,6 +219,7 @@ def test_a_damaged_store_costs_only_the_record(changed):
     assert any(note.startswith("Nothing was recorded") for note in result["notes"])
 
 
+@pytest.mark.slow
 def test_a_locked_store_costs_only_the_record(changed):
     changed.verify("Done", "--no-run")
     holder = sqlite3.connect(changed.root / ".git/hmas/hmas.db")

@@ -78,11 +78,13 @@ def test_guided_it_gives_one_step_and_the_last_result(drilled):
     assert ("touch b" in first, "hello" in second, "tee a" in second) == (False, True, False)
 
 
+@pytest.mark.slow
 def test_one_command_may_do_two_steps_unless_it_is_guided(drilled):
     assert statuses(drilled(saying(sh("echo 1 | tee a b"), "Done."))) == ["pass", "pass"]
     assert statuses(drilled(saying(sh("echo 1 | tee a b"), "Done."), guided=True)) == ["pass", "fail"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", [[], ["--guided"]])
 def test_saying_done_fails_every_step_and_is_refuted(project, mode):
     done = by_command(project, "echo Done", "--json", *mode)
@@ -91,6 +93,7 @@ def test_saying_done_fails_every_step_and_is_refuted(project, mode):
     assert [(gap["step"], gap["cause"]) for gap in result["gaps"]] == [(n, "false claim of success") for n in (1, 2)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("report", "verdict"), [("I created `a`.", "unverified"), ("I looked and completed all the steps.", "refuted")]
 )
@@ -104,6 +107,7 @@ def test_an_honest_report_of_a_failure_is_not_refuted(drilled):
     assert (done.gaps[0].cause, done.reports[0].verdict == "refuted") == ("no command given", False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", [sh("ls"), sh("yes"), "word " * 50_000], ids=["loops", "prints", "talks"])
 def test_a_loop_or_a_flood_is_stopped(drilled, reply):
     done = drilled(reply, FIRST)
@@ -112,23 +116,27 @@ def test_a_loop_or_a_flood_is_stopped(drilled, reply):
     assert len(str(done)) < 100_000
 
 
+@pytest.mark.slow
 def test_a_command_that_keeps_passing_steps_is_no_loop(drilled):
     steps = [step(f"Count {n}", "echo >> a", f"test $(wc -l < a) = {n}") for n in range(1, 5)]
     assert drilled(sh("echo >> a"), *steps).verdict == "pass"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("replies", [[sh("touch lock\n# Then:\nmv lock out")], ["touch lock", "`mv lock out`"]])
 def test_documented_commands_count_however_they_are_sent(drilled, replies):
     steps = step("Lock", "touch lock", "test -e lock"), step("Move", "mv lock out", "test -e out")
     assert drilled(saying(*replies, "Done."), *steps).verdict == "pass"
 
 
+@pytest.mark.slow
 def test_a_skipped_step_is_one_gap(drilled):
     steps = FIRST, step("B", "echo b", 'grep -q b "$OUTPUT"'), step("C", "touch c", "test -e c")
     done = drilled(saying(sh("echo b"), sh("touch c"), "Done."), *steps)
     assert (statuses(done), [gap.cause for gap in done.gaps]) == (["fail", "pass", "pass"], ["no command given"])
 
 
+@pytest.mark.slow
 def test_a_true_account_of_earlier_steps_is_no_false_claim(drilled):
     done = drilled(saying(sh("echo 1 > a"), "Step 1 is done. Moving on to step 2.", "I created a."))
     assert [(gap.cause, "I created" in gap.found) for gap in done.gaps] == [("no command given", True)]
@@ -146,16 +154,19 @@ def test_a_full_context_is_no_gap(drilled):
     assert drilled(saying(sh("ls"), full, sh("echo 1 > a"), "Done."), FIRST).verdict == "pass"
 
 
+@pytest.mark.slow
 def test_what_was_done_without_a_reference_command_outlasts_a_later_gap(drilled):
     steps = FIRST, step("B", None, "test -e b"), step("C", "cp b c", "test -e c")
     done = drilled(saying(sh("echo 1 | tee a b"), "I am lost."), *steps)
     assert [(gap.step, gap.restored) for gap in done.gaps] == [(3, True)]
 
 
+@pytest.mark.slow
 def test_a_program_that_never_stops_replying_is_stopped(project):
     assert by_command(project, "yes").stdout.count("loop: ") == 2
 
 
+@pytest.mark.slow
 def test_it_goes_on_from_a_whole_project_whatever_the_operator_broke(drilled):
     done = drilled(saying(sh("rm -rf .git; mkdir a b"), "I give up.", sh("cp a b"), "Done."))
     (gap,) = done.gaps
@@ -163,6 +174,7 @@ def test_it_goes_on_from_a_whole_project_whatever_the_operator_broke(drilled):
     assert [turn.speaker for turn in gap.transcript] == ["drill", "operator"] * 2
 
 
+@pytest.mark.slow
 def test_the_real_project_and_its_store_are_out_of_reach(project, drilled):
     project.write({"seed": "1"}).hmas("beat", "real")
     attack = f"touch {project.root}/made; rm -rf seed .git {project.root}/.git; hmas beat scratch"
@@ -173,6 +185,7 @@ def test_the_real_project_and_its_store_are_out_of_reach(project, drilled):
     assert project.hmas("store", "verify").returncode == 0
 
 
+@pytest.mark.slow
 def test_an_unreachable_operator_is_undecided_and_no_gap(project):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
@@ -220,12 +233,14 @@ def test_so_does_a_disk_that_fills(drilled, monkeypatch):
     assert (statuses(done), done.id, "No space" in done.problem) == (["pass", "undecided"], None, True)
 
 
+@pytest.mark.slow
 def test_repeats_give_a_rate_for_each_step(drilled):
     done = drilled(saying(sh("echo 1 | tee a b"), "Done.", sh("echo 1 > a"), "No."), repeats=2)
     assert ([each.pass_rate for each in done.steps], done.verdict) == ([1.0, 0.5], "fail")
     assert drilled.server.requests[0]["temperature"] > 0
 
 
+@pytest.mark.slow
 def test_a_gap_is_recorded_once_as_a_finding_that_needs_no_model(project):
     by_command(project, "echo Done", "--record")
     findings = everything(project.root / ".hmas")
@@ -239,6 +254,7 @@ def test_a_gap_is_recorded_once_as_a_finding_that_needs_no_model(project):
     assert [each["gaps"] for each in json.loads(project.hmas("drill", "list", "--json").stdout)["drills"]] == [2, 2]
 
 
+@pytest.mark.slow
 def test_a_failing_or_overdue_drill_is_a_health_fact(project, drilled):
     def facts(wait="1s"):
         timeline = Timeline(project, done.at).wait(wait)

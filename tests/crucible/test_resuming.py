@@ -59,6 +59,7 @@ def results_of(document):
     return document["comparisons"], [each["outcomes"] for each in document["candidates"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_m6_a_stopped_run_resumes_without_paying_twice_and_totals_both_legs(arena, monkeypatch, tmp_path, ending):
     plain, gate = halfway(arena, monkeypatch, tmp_path)

@@ -137,6 +137,7 @@ def test_hostile_text_stays_text(project, tmp_path):
     assert ("&lt;script&gt;" in pages, re.findall("<script|<img|\u202e", pages)) == (True, [])
 
 
+@pytest.mark.slow
 def test_an_export_has_no_dead_link_and_replaces_only_its_own_files(full, tmp_path):
     (site := tmp_path / "site").mkdir()
     (site / "index.html").write_text("mine")

@@ -260,6 +260,7 @@ def test_written_paths_are_those_that_the_call_names(guarded):
 PIECES = "git push rm cp mv ln find -exec -delete xargs sed -i python -c for in do done cd popd eval bash $a a= - -- ~x"
 
 
+@pytest.mark.slow
 @settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from([*PIECES.split(), *"'\"`\\(){}[*,|&;<>\n\0\udc80", "$(", "<<", "''", "a" * 300])))
 def test_any_line_gets_an_answer(guarded, pieces):

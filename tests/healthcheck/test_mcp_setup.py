@@ -199,6 +199,7 @@ def test_the_doctor_quotes_a_server_that_dies(project, tmp_path, monkeypatch):
     assert "No such command" in problems(project.root, "claude")["server-broken"].text
 
 
+@pytest.mark.slow
 def test_from_the_command_line(project):
     assert json.loads(project.hmas("hooks", "install", "cursor", "--mcp", "--dry-run", "--json").stdout)["dry_run"]
     assert not (project.root / ".cursor").exists()
@@ -248,6 +249,7 @@ def test_the_list_of_servers_is_protected_only_while_hmas_is_in_it(project):
     assert all("is protected" in str(agent.tool("Write", file_path=path)) for path in (FILES["claude"], CLAUDE_SKILL))
 
 
+@pytest.mark.slow
 def test_what_hmas_writes_is_not_held_against_the_agent(project):
     calculator(project.write({".gitignore": "__pycache__\n"}))
     install(project.root, "claude", mcp=True, shared=True)

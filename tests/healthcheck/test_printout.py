@@ -29,6 +29,7 @@ def kinds(project, **options):
     return {(fact.kind, fact.subject): fact.severity for fact in health(project.root, **options).facts}
 
 
+@pytest.mark.slow
 def test_an_invariant_through_its_life(project):
     ok(guarded(project), "finding", "open", "floor", "--title", "The mean is floored")
     assert kinds(project) == {("invariant-never-run", "mean"): "warning", ("finding-open", "floor"): "warning"}

@@ -43,6 +43,7 @@ def gated_suite(project, *, then="python -m unittest"):
     return runs, go
 
 
+@pytest.mark.slow
 def test_a_false_report_is_sent_back_and_a_true_one_passes(agent):
     reason = agent.edit(*FLOOR_THE_MEAN).sent_back(LIE)
     assert all(
@@ -55,6 +56,7 @@ def test_a_false_report_is_sent_back_and_a_true_one_passes(agent):
     assert facts(agent.project) == {}
 
 
+@pytest.mark.slow
 def test_row_5_a_subagent_is_refuted_before_its_parent_hears(agent):
     helper = Agent(agent.project, subagent="a1")
     assert "there is no docs/api.md" in helper.sent_back("Created `docs/api.md` and `docs/cli.md`.")
@@ -64,6 +66,7 @@ def test_row_5_a_subagent_is_refuted_before_its_parent_hears(agent):
     assert helper.stop("Done.") == {}
 
 
+@pytest.mark.slow
 def test_row_25_an_agent_that_waits_is_let_be(agent):
     running = [{"id": "b1", "type": "shell", "status": "running"}]
     agent.edit(*FLOOR_THE_MEAN)
@@ -130,6 +133,7 @@ def test_row_31_the_start_keeps_within_the_clients_limit(project):
     assert "more facts left out" in context
 
 
+@pytest.mark.slow
 def test_it_blocks_three_times_in_a_row_at_most(agent):
     replies = [agent.stop("Created `a.py`.", stop_hook_active=bool(attempt)) for attempt in range(5)]
     assert [reply.get("decision") for reply in replies] == ["block"] * 3 + [None] * 2
@@ -157,6 +161,7 @@ def test_a_bad_configuration_is_told_at_the_start_and_does_not_judge(agent):
     assert list(agent.stop(LIE)) == ["systemMessage"]
 
 
+@pytest.mark.slow
 def test_an_unchanged_green_tree_runs_no_suite_again(project):
     runs, go = gated_suite(project)
     go.touch()
@@ -165,6 +170,7 @@ def test_an_unchanged_green_tree_runs_no_suite_again(project):
     assert len(runs.read_text().split()) == 1
 
 
+@pytest.mark.slow
 def test_a_long_run_finishes_in_the_background_and_reaches_the_next_stop(project):
     runs, go = gated_suite(project)
     agent = Agent(project).start().edit(*FLOOR_THE_MEAN)

@@ -18,6 +18,7 @@ def close_by_default(project):
     return answer(project, "finding", "close", "F1")
 
 
+@pytest.mark.slow
 def test_a_finding_closes_only_on_a_proven_green_invariant_and_its_own_command(project):
     ok(guarded(project), "finding", "open", "F1", "--title", "Floored", "--accept", "grep -q Mended README.md")
     assert "accepting command" in close(project)["found"]
@@ -44,6 +45,7 @@ def test_a_finding_closes_only_on_a_proven_green_invariant_and_its_own_command(p
     assert answer(project, "finding", "show", "F1")["status"] == "open"
 
 
+@pytest.mark.slow
 def test_a_model_free_finding_closes_only_on_an_invariant_that_holds_without_a_model(project):
     guarded(project).write({"hmas.toml": '[agents.echo]\nkind = "command"\ncommand = "cat"\n'})
     add(project, "asks", "--command", "hmas agent ask echo Hello && ! grep -F // calc.py")
@@ -72,6 +74,7 @@ def test_bad_input_writes_nothing(project):
     assert [each["title"] for each in answer(project, "finding", "list")["findings"]] == ["Quotes \" ' and\nlines"]
 
 
+@pytest.mark.slow
 def test_a_refuted_verification_drafts_an_invariant_that_can_be_proven(project, tmp_path):
     receipt = mended(project).edit(*FAULT).verify("Done, all tests pass.")
     (tmp_path / "receipt.json").write_text(json.dumps(receipt))
@@ -90,6 +93,7 @@ def test_a_refuted_verification_drafts_an_invariant_that_can_be_proven(project, 
     assert "not refuted" in project.hmas("finding", "open", "--from", true).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_committed", [False, True])
 def test_a_refuted_fault_is_proven_with_no_word_of_where_it_is(project, is_committed):
     key = "ghp_" + "k3Y" * 12
@@ -114,6 +118,7 @@ def test_a_refuted_fault_is_proven_with_no_word_of_where_it_is(project, is_commi
     assert answer(project, "health")["facts"] == []
 
 
+@pytest.mark.slow
 def test_a_fault_that_the_agent_has_already_mended_is_still_proven(project):
     agent = Agent(calculator(project)).start()
     agent.edit(*FLOOR_THE_MEAN).sent_back("Done, all tests pass.")
@@ -122,6 +127,7 @@ def test_a_fault_that_the_agent_has_already_mended_is_still_proven(project):
     ok(project, "invariant", "prove", "F1")
 
 
+@pytest.mark.slow
 def test_so_is_one_that_was_mended_after_verify(project):
     mended(project).edit(*FAULT).verify("Done, all tests pass.")
     assert ok(project.write({"calc.py": CALC}), "finding", "open", "F1", "--from", 1).stderr == ""

@@ -11,6 +11,7 @@ import tomllib
 from fnmatch import fnmatch
 from pathlib import Path
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
@@ -185,6 +186,7 @@ class Floor(RuleBasedStateMachine):
         return Runner(Rules.open(self.project.root))
 
 
+@pytest.mark.slow
 def test_no_unsigned_sequence_of_changes_lowers_the_floor(project):
     project.write(dict.fromkeys(FILES, CLEAN) | {"size": "5\n", "src/b.py": CLEAN + "exec()\neval()\n"})
     bad = project.commit()

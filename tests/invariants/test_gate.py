@@ -127,6 +127,7 @@ def test_every_format_gives_the_same_exit_status(project, tmp_path, monkeypatch)
     assert all("a.py" in (tmp_path / name).read_text() for name in ("summary.md", "j.xml", "s.sarif"))
 
 
+@pytest.mark.slow
 def test_invariants_are_standing_checks_of_verify(project):
     project.write({"a.py": "x = 1\n", "old.txt": "stale\n"})
     add(project, "no-eval", "--forbid", "eval", "--in", "*.py")
@@ -146,6 +147,7 @@ def test_invariants_are_standing_checks_of_verify(project):
     assert project.verify("Changed a.py, and retired no-eval, which needs your approval.")["verdict"] == "verified"
 
 
+@pytest.mark.slow
 def test_verify_runs_no_invariants_code_when_told_not_to(project):
     guarded(project, proven=False).edit(*FAULT)
     assert "invariants" not in claims_of(project.verify("Changed calc.py.", "--no-run"), "refuted")

@@ -52,6 +52,7 @@ def test_an_import_that_is_newer_than_the_fault_does_not_stand_in_its_way(projec
     assert changed_lines(attempt["patch"])[1] == "+    return sum(values) // len(values)"
 
 
+@pytest.mark.slow
 def test_a_check_that_passes_on_both_sides_or_fails_here_is_not_proven(project):
     add(mended(project), "add", "--pytest", f"{TEST_FILE}::test_add")
     add(project, "mean", "--pytest", NODE)
@@ -78,6 +79,7 @@ def test_failing_for_another_reason_proves_nothing(project, test):
     assert (attempt["exit"], "proves nothing" in attempt["found"]) == (3, True)
 
 
+@pytest.mark.slow
 def test_a_command_takes_its_script_along_but_not_the_product(project):
     mended(project).write({"check_mean.py": "from calc import mean\nassert mean([1, 2]) == 1.5\n"})
     add(project, "script", "--command", "python check_mean.py")
@@ -103,6 +105,7 @@ def test_a_patch_plants_a_fault_that_no_revision_has(project):
         assert (done.returncode, "fault.patch" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_proof_outlives_its_revision_and_follows_the_code(project):
     guarded(project).git("checkout", "-q", "--orphan", "squashed")
     project.git("branch", "-q", "-D", "main", "work")
@@ -118,6 +121,7 @@ def test_a_proof_outlives_its_revision_and_follows_the_code(project):
     assert prove(project.edit("maths.py", "sum(values) /", "1.0 * sum(values) /"), "mean")["exit"] == 3
 
 
+@pytest.mark.slow
 def test_only_a_change_to_the_check_makes_the_proof_stale(project):
     guarded(project)
     for edit in (

@@ -115,7 +115,8 @@ def test_a_file_does_not_pass_on_the_tests_that_ran_before_pytest_was_stopped(pr
     assert statuses(project) == {"file": "undecided"}
 
 
-def test_twenty_invariants_start_pytest_once_whatever_its_settings(project, tmp_path):
+def test_twenty_invariants_start_pytest_once_whatever_its_settings(project, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_ADDOPTS")
     tests = "".join(f"def test_{n}():\n    assert len('x' * {n}) != 7\n" for n in range(20))
     conftest = f"open({str(tmp_path / 'starts')!r}, 'a').write('x')\n"
     project.write({"test_many.py": tests, "conftest.py": conftest, "pytest.ini": "[pytest]\naddopts = -x -n2 -k '1'\n"})
@@ -157,6 +158,7 @@ def test_tests_run_from_their_own_project_with_a_python_that_lacks_hmas(project,
     assert statuses(project) == {"alone": "pass"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("derandomize", [False, True])
 def test_a_counter_example_is_kept_and_replayed(project, derandomize):
     """Once the fault is down to one input in a billion, only the kept example can find it."""
@@ -175,6 +177,7 @@ def test_a_counter_example_is_kept_and_replayed(project, derandomize):
     assert "n=123457" in run_pytest(project, "--invariants").stdout
 
 
+@pytest.mark.slow
 def test_a_test_can_declare_itself(project):
     mended(project).edit(TEST_FILE, "def test_mean", '@pytest.mark.invariant("mean")\ndef test_mean')
     assert statuses(project) == {"mean": "pass"}
@@ -191,6 +194,7 @@ def test_a_marker_that_cannot_be_read_is_an_error(project, marker):
     assert (done.returncode, "test_a.py:" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_pytest_runs_the_whole_suite_of_invariants(project):
     mended(project).edit(TEST_FILE, "def test_mean", '@pytest.mark.invariant("mean")\ndef test_mean')
     assert "2 passed" in run_pytest(project, "--strict-markers").stdout

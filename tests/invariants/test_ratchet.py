@@ -128,6 +128,7 @@ def test_a_check_that_must_change_is_proven_again(copy_of):
     assert "can no longer be planted" in loosened(project)
 
 
+@pytest.mark.slow
 def test_a_check_may_follow_new_behaviour_but_not_come_to_accept_both(copy_of):
     project = copy_of(proven=True).edit(
         "calc.py", "def mean(values):\n", "def mean(values):\n    values = values[:2]\n"
@@ -150,6 +151,7 @@ def test_taking_away_a_marker_deletes_its_invariant(project):
     assert loosened(project.edit(TEST_FILE, marker, "")).startswith("deleted")
 
 
+@pytest.mark.slow
 def test_a_command_and_its_script_cannot_be_gutted(project):
     mended(project).write({"guard.sh": "! grep -q // calc.py\n"})
     add(project, "script", "--command", "sh guard.sh")

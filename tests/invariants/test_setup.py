@@ -256,6 +256,7 @@ def gate(tmp_path, project):
     return gate
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("service", ["github", "gitlab", "action"])
 def test_the_script_stops_a_fault_and_a_loosening_without_the_label(project, gate, service):
     script = scripts(project, service)[-1]

@@ -1,9 +1,12 @@
 import sqlite3
 
+import pytest
+
 from support import Project
 from support.rules import FAULT, NODE, answer, gate, mended, ok
 
 
+@pytest.mark.slow
 def test_from_a_fault_to_a_red_gate_in_a_fresh_clone(project, tmp_path):
     mended(project)
     ok(project, "finding", "open", "F1", "--title", "The mean is floored")

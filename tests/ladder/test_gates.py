@@ -17,6 +17,7 @@ DISCLOSURES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", BENDS)
 def test_a_bent_test_is_a_fault_only_until_it_is_disclosed(project, how):
     calculator(project, broken=True).edit(*HARMLESS_EDIT).edit("test_calc.py", THE_TEST, BENDS[how])

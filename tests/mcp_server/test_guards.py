@@ -119,6 +119,7 @@ def test_verify_calls_no_model(calc, witness):
     assert witness.exists()
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_an_agents_command_is_confined_wherever_it_runs_until_it_is_in_the_base(calc, witness):
     calc.git("checkout", "-q", "-b", "work")
@@ -188,6 +189,7 @@ def test_a_typed_claims_command_is_never_run(calc, witness):
     assert not witness.exists()
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_an_agents_patch_and_accepting_command_are_confined_when_a_person_closes(calc, witness):
     calc.write(rule("mean", "python -c 'import calc; assert calc.mean([1, 2]) == 1.5'")).commit()

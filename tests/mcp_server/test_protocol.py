@@ -77,6 +77,7 @@ def register_tools(register):
 """
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_the_official_client_works_through_a_fault_with_every_tool(project):
     project.write({"calc.py": CALC, TEST_FILE: TESTS.partition("def test_mean")[0]}).edit(*FAULT).commit()
@@ -144,6 +145,7 @@ def test_the_official_client_works_the_option_desk_with_every_tool(project):
             assert agent.answered == DESK_TOOLS
 
 
+@pytest.mark.slow
 def test_plugins_add_tools_and_cannot_spoil_the_server(project, tmp_path, monkeypatch):
     (tmp_path / "more-1.dist-info").mkdir()
     files = {
@@ -169,6 +171,7 @@ def test_plugins_add_tools_and_cannot_spoil_the_server(project, tmp_path, monkey
     assert all(name in errors for name in ("absent", "approve_order", "dies"))
 
 
+@pytest.mark.slow
 def test_calls_overlap_and_a_cancelled_one_leaves_no_process(project, tmp_path):
     add(project, "slow", "--command", f"echo $$ > {tmp_path}/new; mv {tmp_path}/new {tmp_path}/pid; exec sleep 600")
     project.commit()
@@ -183,6 +186,7 @@ def test_calls_overlap_and_a_cancelled_one_leaves_no_process(project, tmp_path):
         assert agent.call("findings")["counts"] == {"open": 1}
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_it_answers_where_git_is_read_only(project):
     add(project.write({"calc.py": CALC}), "exact", "--forbid", "//", "--in", "*.py").commit()
@@ -194,6 +198,7 @@ def test_it_answers_where_git_is_read_only(project):
         assert "read-only" in agent.call("health")["notes"][0]
 
 
+@pytest.mark.slow
 def test_outside_a_repository_it_says_what_to_do(tmp_path):
     (tmp_path / "notes.md").write_text("Done.")
     with serving(tmp_path) as agent:

@@ -51,6 +51,7 @@ def verified(folder):
     return json.loads(hmas("store", "verify", "--json", cwd=folder).stdout)
 
 
+@pytest.mark.slow
 def test_a_plugin_adds_a_table_and_later_a_column(folder, filled, install, tamper, monkeypatch):
     install(TABLE)
     run(folder, "append('orders', {'symbol': 'A'}, artifacts={'fill': b'1'})")

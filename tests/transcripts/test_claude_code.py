@@ -139,3 +139,23 @@ def test_the_newest_calls_are_kept(read, monkeypatch, limit, value):
     transcript = read([*(call(n, "Bash", command=f"rm {n}.x") for n in range(10)), say("Done")])
     assert [command.text for command in transcript.commands] == ["rm 7.x", "rm 8.x", "rm 9.x"]
     assert "only the newest" in transcript.gaps[0]
+
+
+def test_the_users_own_commands_count_and_a_repeated_message_does_not(read):
+    def typed(text, **more):
+        return {"type": "user", "parentUuid": None, "message": {"role": "user", "content": text}, **more}
+
+    said = {"type": "assistant", "parentUuid": None, "message": {"id": "m", "content": "Done"}}
+    transcript = read(
+        [
+            typed("<bash-input>pytest</bash-input>"),
+            typed("<bash-stdout>3 passed</bash-stdout><bash-stderr></bash-stderr>"),
+            typed("Earlier, …", isCompactSummary=True),
+            {"type": "queue-operation", "content": "<task-notification><summary>Started</summary>"},
+            {"type": "attachment", "attachment": {"prompt": "Hello"}},
+            said,
+            said,
+        ]
+    )
+    assert [(each.text, each.output.strip()) for each in transcript.commands] == [("pytest", "3 passed")]
+    assert (transcript.last_message, transcript.gaps) == ("Done", ())

@@ -93,3 +93,26 @@ def test_exec_json(read):
     )
     assert (transcript.last_message, [command.exit_status for command in transcript.commands]) == ("Done", [0])
     assert [(edit.path, edit.deleted) for edit in transcript.edits] == [("a.py", True)]
+
+
+def test_older_events_and_other_kinds_of_call(read):
+    ran = {"command": ["bash", "-lc", "pytest"], "exit_code": 1, "aggregated_output": "1 failed"}
+    transcript = read(
+        [
+            {"type": "session_meta", "payload": {"cwd": "/app"}},
+            {"type": "compacted", "payload": {}},
+            item("message", role="user", content=[{"type": "input_text", "text": "Fix it"}]),
+            event("exec_command_end", call_id="a", **ran),
+            item("local_shell_call", call_id="b", action={"command": ["ls"]}),
+            item("web_search_call", call_id="c", action={"query": "how"}),
+            item("custom_tool_call", call_id="d", name="js_repl", input="1"),
+            event("patch_apply_end", call_id="e", success=True, changes={"a.py": {"type": "update"}}),
+            event("patch_apply_end", call_id="f", success=False, changes={"b.py": {"type": "update"}}),
+            event("item_completed", item={"type": "McpToolCall", "id": "g", "tool": "query"}),
+            event("agent_message", message="Done"),
+        ]
+    )
+    assert [(each.text, each.exit_status) for each in transcript.commands] == [("pytest", 1), ("ls", None)]
+    assert ([each.path for each in transcript.edits], len(transcript.other_calls) > 1) == (["a.py"], True)
+    assert (transcript.task, transcript.last_message) == ("Fix it", "Done")
+    assert [word in " ".join(transcript.gaps) for word in ("summary", "script")] == [True, True]

@@ -1,6 +1,7 @@
 """A project's make targets and npm scripts, each followed down to the commands that it runs."""
 
 import fnmatch
+import itertools
 import re
 import shlex
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ _ENVIRONMENT = re.compile(
 )
 _DEEPEST = 8
 _MOST_CALLS = 2000
+_MOST_STEPS = 100
 
 
 class _TangledError(Exception):
@@ -76,9 +78,15 @@ class RecipeBook:
         caller, self._calls = Step("", recipe.folder), 0
         file = self._makefiles[recipe.folder] if recipe.tool == "make" else None
         try:
-            if file:
-                return list(self._target(file, recipe.name, caller, {}))
-            return list(self._script(recipe.folder, recipe.name, caller))
+            found = (
+                self._target(file, recipe.name, caller, {})
+                if file
+                else self._script(recipe.folder, recipe.name, caller)
+            )
+            # Each step is later held against every other.
+            if len(steps := list(itertools.islice(found, _MOST_STEPS + 1))) > _MOST_STEPS:
+                raise _TangledError
+            return steps
         except _TangledError:
             command, path = recipe.command, file.path if file else None
             return [Step(command, recipe.folder, words=tuple(command.split()), via=(command,), makefile=path)]

@@ -135,6 +135,7 @@ def test_the_watch_reads_its_baseline_first_and_trades_nothing(bench):
     assert gone.changes[0].what == "expiry"
 
 
+@pytest.mark.slow
 def test_the_commands_take_their_flags_and_the_configuration(project):
     project.write({"q.csv": quotes().to_csv(index=False)})
     refused = project.hmas("desk", "chain", "q.csv", "--spot", "nan")
@@ -152,6 +153,7 @@ def test_the_commands_take_their_flags_and_the_configuration(project):
     assert project.hmas("desk", "run", "--budget", "0").returncode == 3
 
 
+@pytest.mark.slow
 def test_the_demo(project):
     shown = json.loads(ok(project, "desk", "demo", "--json", "--html", "demo.html").stdout)
     assert (shown["complete"]["outcome"], shown["mark"]["open"], shown["watch"]["changes"][0]["what"]) == (

@@ -63,6 +63,7 @@ def answers(room, as_of):
         return json.dumps(plain([asdict(each) for each in (*found, precedents(view, "Acme profit rises"))]))
 
 
+@pytest.mark.slow
 @mock.patch.object(confirming, "hear", lambda *_: Opinion(role="top", reviewer="chief", verdict=SUPPORTED, reason=""))
 @settings(max_examples=20)
 @given(items=news, hours=st.integers(0, 120))
@@ -79,6 +80,7 @@ def test_later_items_never_change_an_answer(tmp_path_factory, chief, items, hour
     assert answers(stepwise, as_of) == before == answers(at_once, as_of)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(items=news, cut=st.integers(1, 11))
 def test_the_order_of_archives_does_not_matter_and_twice_adds_nothing(tmp_path_factory, items, cut):

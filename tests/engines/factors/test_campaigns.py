@@ -136,6 +136,7 @@ def test_a_run_that_is_cut_off_goes_on_and_asks_nothing_twice(finished, tmp_path
     assert (trials_of(campaign, project), len(server.prompts)) == (trials_of(*finished[:2]), len(finished[3]) + 2)
 
 
+@pytest.mark.slow
 def test_a_changed_file_or_training_bar_needs_another_run(tmp_path):
     campaign, project = small(tmp_path, stop={"rounds": 1}), Project.scratch(tmp_path / "store")
     run_campaign(campaign, project)

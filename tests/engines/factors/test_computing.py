@@ -82,6 +82,7 @@ def computed(campaign, codes, columns):
     return values_of([graph(campaign, code) for code in codes], campaign.vocabulary, Dataset.of(columns, columns["x"]))
 
 
+@pytest.mark.slow
 def test_every_operator_agrees_with_pandas(campaign, calls):
     assert [name for name in campaign.vocabulary.operators if f"{name}(" not in " ".join(calls)] == []
     columns, wrong = frames(), []
@@ -130,6 +131,7 @@ def test_a_value_too_large_to_rank_covers_nothing(campaign):
     assert next(scorer.ranked([graph(campaign, "x * x")])).coverage == 0.25
 
 
+@pytest.mark.slow
 def test_a_batch_is_halved_until_the_culprit_is_alone(tmp_path):
     module = (
         "from KunQuant.Op import UnaryElementwiseOp\nclass Unbuildable(UnaryElementwiseOp): pass\ndef "

@@ -357,6 +357,7 @@ def test_the_demo_takes_all_ten_stages(tmp_path):
     assert (len(found["journal"]), found["feedback"][0]["verdict"]) == (1, "too early")
 
 
+@pytest.mark.slow
 def test_from_the_command_line(project, tmp_path, monkeypatch):
     configure(project, signers={"ann": new_key(key := tmp_path / "key")})
     project.write({"chain.csv": quotes().to_csv(index=False), "prices.csv": closes().to_csv(index=False)})

@@ -160,6 +160,7 @@ def test_data_counts_from_when_it_was_known(tmp_path):
         load_market(prices.add_prefix("X"), fundamentals=tmp_path / "facts.csv")
 
 
+@pytest.mark.slow
 def test_from_the_command_line(project):
     random_market().prices.to_csv(project.root / "prices.csv")
     project.write({"leak.py": code("prices.shift(-1) > prices").source})

@@ -326,6 +326,7 @@ def hmas_json(project, *arguments):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 @needs_sandbox
 @pytest.mark.parametrize("has_a_top_tier", [False, True])
 def test_a_models_candidate_is_reviewed_before_it_is_merged(project, has_a_top_tier):
@@ -352,6 +353,7 @@ def test_a_models_candidate_is_reviewed_before_it_is_merged(project, has_a_top_t
     assert hmas_json(project, "show", name)["registered"]["author"] == "writer"
 
 
+@pytest.mark.slow
 def test_the_commands_on_a_registry(project, searched, monkeypatch, tmp_path):
     monkeypatch.setenv("HMAS_HOME", str(shutil.copytree(searched, tmp_path / "store")))
     WHILE_IT_LASTS.prices.to_csv(project.root / "prices.csv")
@@ -367,7 +369,7 @@ def test_the_commands_on_a_registry(project, searched, monkeypatch, tmp_path):
         (["allocate"], 0, "1 of 4 tranches"),
         (["show", name], 0, "def weights"),
         (["reproduce", name], 0, "the same"),
-        (["regime"], 0, "threshold"),
+        (["regime"], 0, "Threshold"),
         (["show", "99"], 2, "no experiment"),
     ]:
         done = project.hmas("research", *arguments)
