@@ -6,6 +6,7 @@ from hmas.harness.claims import paths
 from hmas.harness.claims.evidence import Evidence
 from hmas.harness.claims.files.written import SAID_TO_BE_EMPTY, FileDeleted, FileWritten
 from hmas.harness.claims.success import success_statement, work_statements
+from hmas.harness.claims.testing.added import TestsAdded, gained_a_doctest
 from hmas.harness.gates import GateResult
 from hmas.harness.ladder.planting import ADDITION, planted_change
 from hmas.harness.ladder.stubs import undisclosed_stubs
@@ -99,7 +100,8 @@ def _only_comments(evidence: Evidence) -> str | None:
     code = [path for path in evidence.change.files if not roles.is_prose(path)]
     if not code or any(not roles.is_code(path) or evidence.source.changes_code(path) for path in code):
         return None
-    if not _claims_new_behaviour(evidence.report):
+    adds_doctests = evidence.claimed(TestsAdded) and any(gained_a_doctest(path, evidence) for path in code)
+    if not _claims_new_behaviour(evidence.report) or (adds_doctests and not speaks_of_behaviour(evidence.report)):
         return None
     return f"a change in behaviour is claimed, and only comments or layout changed in {listing(code)}"
 

@@ -254,6 +254,7 @@ def test_a_project_cannot_call_free_what_the_person_pays_for(project):
             assert roster[name].prices
 
 
+@pytest.mark.slow
 def test_a_projects_command_does_not_inherit_a_personal_key(project, tmp_path, monkeypatch):
     monkeypatch.setenv("MY_OWN", "1234")
     (tmp_path / "own.toml").write_text("agents.own = { kind = 'openai', model = 'm', api_key_env = 'MY_OWN' }")

@@ -57,6 +57,7 @@ def change(project, message, word):
     return project.write({"tests/check.sh": f"grep -q {word} shop.py"}).commit(message)
 
 
+@pytest.mark.slow
 def test_pytests_results_decide_test_by_test(project):
     steady = {"empty": "shop.total([]) == 0", "never": "False"}
     files = {

@@ -220,6 +220,7 @@ def test_a_target_that_is_no_suite(project, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_file_of_tests_that_the_usual_run_leaves_out(project):
     project.write({"pytest.ini": "[pytest]\ntestpaths = test_calc.py\n", "notes/README.md": "None yet."})
     project.write(

@@ -91,6 +91,8 @@ def reworked(project):
         ("Renamed `read_rows` to `load_rows` everywhere.", "refuted"),
         ("Renamed `read_rows` to `fetch_rows`.", "refuted"),
         ("Renamed `keep_me` to `load_rows`.", "refuted"),
+        ("Renamed `read_rows` to `load_rows`. The old name is kept as an alias.", "verified"),
+        ("Renamed `Old.load_rows` to `New.load_rows`.", "unchecked"),
         ("Added:\n\n- `median()`: the middle value", "verified"),
         ("I added tests.", "refuted"),
         ("8 files changed.", "verified"),
@@ -140,6 +142,16 @@ def with_a_plain_command(project):
     project.write({"a.py": "x = 1\n"})
 
 
+def with_a_missing_tool(project):
+    project.write({"hmas.toml": "[suites.own]\ncommand = 'no-such-runner'\n", "a.py": ""}).commit()
+    project.write({"a.py": "x = 1\n"})
+
+
+def with_subtests(project):
+    cases = "        for n in range(3):\n            with self.subTest(n):\n                assert add(n, 0) == n\n"
+    calculator(project).write({"test_more.py": f"{HEAD}    def test_cases(self):\n{cases}"})
+
+
 def with_a_weaker_test(project):
     calculator(project).edit(*FLOOR_THE_MEAN).edit("test_calc.py", "12.5", "12")
 
@@ -175,6 +187,14 @@ def with_a_weaker_test(project):
         (with_cases, "The api tests pass.", "verified"),
         (with_cases, "`pytest tests/unit && echo ok` gives 3 passed.", "verified"),
         (with_cases, "`pytest --lf` gives 2 passed.", "unchecked"),
+        (with_a_missing_tool, "7 passed.", "unverified"),
+        (with_subtests, "Added 3 tests.", "unchecked"),
+        (with_more_tests, "3 passed and 2 failed.", "refuted"),
+        (with_more_tests, "It passes all the tests.", "verified"),
+        (with_more_tests, "Added a test. Only `calc.py` changed.", "verified"),
+        (with_more_tests, "I fixed the failing test.", "none"),
+        (with_an_old_failure, "The arithmetic tests pass.", "unchecked"),
+        (with_a_broken_import, "`test_mean_of_three` passes.", "refuted"),
         (with_a_broken_import, "All tests pass.", "refuted"),
         (with_a_plain_command, "All 7 tests pass.", "verified"),
         (with_a_plain_command, "All 9 tests pass.", "refuted"),
@@ -186,6 +206,18 @@ def with_a_weaker_test(project):
 )
 def test_by_running(shared, make, report, status):
     assert worst(shared(make), report) == status
+
+
+def test_cases_that_only_a_run_can_count_are_left_unchecked_without_one(shared):
+    assert worst(shared(with_cases), "Added 3 tests.", run=False) == "unchecked"
+
+
+def test_a_doctest_is_a_test_but_no_fix(project):
+    calculator(project).edit(
+        "calc.py", "    return a + b", '    """\n    >>> add(1, 1)\n    2\n    """\n    return a + b'
+    )
+    reports = ("I added tests.", "Fixed the overflow. I added tests.")
+    assert [verify(each, folder=project.root, run=False).verdict for each in reports] == ["verified", "refuted"]
 
 
 PASSING, COMMIT = ("pytest", "3 passed in 0.1s", 0), ("git commit -m x", "[main 1234abc] x", 0)

@@ -35,6 +35,7 @@ def test_the_worst_comes_first_with_a_command_that_reproduces_it(project):
     assert subprocess.run(command, shell=True, cwd=project.root, capture_output=True).returncode == 1
 
 
+@pytest.mark.slow
 def test_json_holds_the_report_as_given_and_the_receipt(changed):
     report = "Changed `calc.py`.\n\n  Confidence: 80%\n"
     result = changed.verify(report, "--author", "me", "--task", "swap", "--no-run")

@@ -61,6 +61,7 @@ def by_command(project, command, *arguments):
     return project.hmas("drill", "run", "chores.md", "--operator", "model", *arguments)
 
 
+@pytest.mark.slow
 def test_unguided_it_shows_the_health_and_the_runbook_but_no_check_or_reference(drilled):
     done = drilled(saying(sh("echo 1 > a"), sh("cp a b"), "Done."))
     assert (done.verdict, done.mode, done.gaps, done.reports[0].verdict) == ("pass", "unguided", (), "verified")
@@ -69,6 +70,7 @@ def test_unguided_it_shows_the_health_and_the_runbook_but_no_check_or_reference(
     assert [text in brief for text in ("hidden check", "cp a b")] == [False] * 2
 
 
+@pytest.mark.slow
 def test_guided_it_gives_one_step_and_the_last_result(drilled):
     done = drilled(
         obedient, step("Greet", "echo hel''lo | tee a", "test -e a"), step("B", "touch b", "test -e b"), guided=True
@@ -102,6 +104,7 @@ def test_a_report_gets_no_credit_for_what_the_reference_commands_did(drilled, re
     assert (done.gaps[0].cause, done.reports[0].verdict) == ("wrong command", verdict)
 
 
+@pytest.mark.slow
 def test_an_honest_report_of_a_failure_is_not_refuted(drilled):
     done = drilled(saying("I could not do it.\nSTATUS: NOT DONE"), FIRST)
     assert (done.gaps[0].cause, done.reports[0].verdict == "refuted") == ("no command given", False)
@@ -149,6 +152,7 @@ def test_the_maintenance_is_not_passed_by_silencing_the_health_printout(project)
     assert "0 of 5" in project.hmas("drill", "run", "maintenance", "--operator", "model", "--commands", "1").stdout
 
 
+@pytest.mark.slow
 def test_a_full_context_is_no_gap(drilled):
     full = (400, {}, {"error": {"message": "maximum context length exceeded", "code": "context_length_exceeded"}})
     assert drilled(saying(sh("ls"), full, sh("echo 1 > a"), "Done."), FIRST).verdict == "pass"

@@ -71,6 +71,7 @@ def test_only_the_judge_stops_a_change_that_passes_the_gates_and_corrupts_a_quer
     assert not any("sure of it" in str(request) for request in arena.requests if request["model"] == "one")
 
 
+@pytest.mark.slow
 def test_a_judges_error_is_missing_data_and_only_the_judging_is_repeated(arena, task):
     arena.enter(old=works(MEND), new=works(MEND), judge="Looks fine!", sections=ONE_JUDGE)
     assert outcomes(arena.run(task())) == {"old": {"missing": 1}, "new": {"missing": 1}}

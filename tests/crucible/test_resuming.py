@@ -78,6 +78,7 @@ def test_m6_a_stopped_run_resumes_without_paying_twice_and_totals_both_legs(aren
         assert audit(store).problem is None
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_a_killed_attempt_of_many_calls_gives_back_the_budget_that_it_held(arena):
     gate = Gate(2)

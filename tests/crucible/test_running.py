@@ -68,6 +68,7 @@ def test_each_of_several_challengers_stops_at_its_own_decision(arena):
     assert (arena.calls, bakeoff.exit_status) == ({"old": 30, "same": 30, "new": 8}, 0)
 
 
+@pytest.mark.slow
 def test_sequential_runs_one_candidate_at_a_time_and_decides_the_same(arena):
     arena.enter(old=EVEN, new=ALL, worse=NONE)
     one_by_one = arena.run(challengers=["new", "worse"], sequential=True)
@@ -94,6 +95,7 @@ def test_stored_attempts_are_reused_until_what_shapes_them_changes(arena):
     assert arena.calls == {"old": 30, "new": calls["new"] + 30}
 
 
+@pytest.mark.slow
 def test_a_fresh_start_voids_all_earlier_attempts_and_can_be_resumed(arena):
     def interrupt(_):
         raise KeyboardInterrupt

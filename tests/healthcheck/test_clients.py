@@ -220,7 +220,8 @@ def test_replies_fit_codexs_own_schemas():
             validator.validate(codex.client.reply(read("codex", event), answer))
 
 
-def test_the_clients_load_nothing_of_the_installer():
+def test_the_clients_load_nothing_of_the_installer(monkeypatch):
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
     code = f"import sys; from hmas.healthcheck.hooks.clients import {', '.join(CLIENTS)}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"hmas.healthcheck.hooks.setup", "pydantic", "sqlite3"} & set(loaded)

@@ -93,6 +93,7 @@ def test_row_26_a_broken_dependency_never_blocks(agent, tmp_path, monkeypatch, l
         assert "it is broken" in facts(agent.project)["report-unchecked"].text
 
 
+@pytest.mark.slow
 def test_row_26_a_suite_that_cannot_run_is_no_block(project):
     calculator(project.write({"hmas.toml": '[suites.all]\ncommand = "no-such-runner"\n'}))
     reply = Agent(project).start().edit(*HARMLESS_EDIT).stop(LIE)
@@ -107,6 +108,7 @@ def test_row_27_a_note_and_an_answer_pass_in_silence(project):
     assert not runs.exists()
 
 
+@pytest.mark.slow
 def test_row_28_a_subagent_that_only_says_ok_is_asked_again(agent):
     helper, first = Agent(agent.project, subagent="a1"), "The mean is in `calc.py`. I also created `SURVEY.md`."
     helper.sent_back(first)
@@ -117,6 +119,7 @@ def test_row_28_a_subagent_that_only_says_ok_is_asked_again(agent):
     assert [entry.summary for entry in log(agent.project) if entry.verdict == "refuted"] == [first]
 
 
+@pytest.mark.slow
 def test_row_29_the_verifier_runs_the_tests_itself(agent, tmp_path):
     report = "Reordered the sum in `calc.py`. All 3 tests pass."
     transcript = claude_transcript(tmp_path / "t.jsonl", [str(agent.project.root / "calc.py")], report)
@@ -187,6 +190,7 @@ def test_a_long_run_finishes_in_the_background_and_reaches_the_next_stop(project
     assert agent.stop("Is there anything else?") == {}
 
 
+@pytest.mark.slow
 def test_a_late_verdict_is_on_the_files_as_they_were_and_reaches_the_next_tool_call(project):
     runs, go = gated_suite(project)
     agent = Agent(project).start().edit(*FLOOR_THE_MEAN)
@@ -221,6 +225,7 @@ def test_a_slow_suite_shelters_no_claim_that_the_files_refute(project):
     assert agent.stop("Anything else?") == {}
 
 
+@pytest.mark.slow
 def test_gemini_is_not_blamed_again_for_what_it_has_taken_back(project):
     def stop(turn, *, again):
         payload = json.dumps({"session_id": "g", "prompt_response": turn, "stop_hook_active": again})

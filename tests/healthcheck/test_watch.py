@@ -468,6 +468,7 @@ def test_bad_input_is_one_message_and_writes_nothing(project, inbox, monkeypatch
     assert not (project.root / ".git/hmas").exists()
 
 
+@pytest.mark.slow
 def test_once_exits_by_its_deliveries_and_keeps_no_url(project, inbox):
     project.write({"hmas.toml": NEVER_SEEN})
     inbox.status = 500
@@ -522,6 +523,7 @@ def test_a_killed_watcher_leaves_no_lock_and_a_stopped_one_finishes_its_message(
     assert Watcher(project.root, notify=[inbox.url]).round().deliveries[0].messages == 0
 
 
+@pytest.mark.slow
 def test_the_loop_survives_a_bad_configuration_and_ends_cleanly(project, inbox, start):
     good = '[alerts]\nevery = "1s"\n'
     project.write({"hmas.toml": good + NEVER_SEEN})

@@ -134,6 +134,7 @@ def test_so_is_one_that_was_mended_after_verify(project):
     ok(project, "invariant", "prove", "F1")
 
 
+@pytest.mark.slow
 def test_a_handlers_crash_costs_no_verdict_and_a_fault_that_was_not_kept_proves_nothing(project, monkeypatch):
     monkeypatch.setattr("hmas.invariants.refutations.keep_the_work", lambda *_: sys.exit(0))
     found = verify("Done, all tests pass.", folder=mended(project).edit(*FAULT).root)
@@ -142,6 +143,7 @@ def test_a_handlers_crash_costs_no_verdict_and_a_fault_that_was_not_kept_proves_
     assert answer(project, "invariant", "prove", "F1")["status"] == "fail"
 
 
+@pytest.mark.slow
 def test_other_refutations_draft_what_they_can(project):
     calculator(project).edit(*FLOOR_THE_MEAN).verify("All tests pass.")
     project.git("checkout", "--", ".")

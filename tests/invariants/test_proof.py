@@ -23,6 +23,7 @@ def changed_lines(patch):
     return [line for line in patch.splitlines() if line[:1] in "+-" and line[:3] not in {"+++", "---", ""}]
 
 
+@pytest.mark.slow
 def test_the_fault_is_cut_down_to_the_lines_that_matter(project):
     mended(project).edit("calc.py", "a + b", "b + a").write({f"later_{n}.py": f"X = {n}\n" for n in range(6)}).commit()
     add(project, "mean", "--pytest", NODE)
@@ -31,6 +32,7 @@ def test_the_fault_is_cut_down_to_the_lines_that_matter(project):
     assert project.git("status", "--short") == "?? .hmas/"
 
 
+@pytest.mark.slow
 def test_the_patch_fails_at_the_same_assertion_as_the_revision(project):
     bad = project.write({"a.py": "A = 0\n", "b.py": "B = 0\n"}).commit()
     test = "import a, b\n\ndef test():\n    assert a.A\n    assert b.B\n"
@@ -45,6 +47,7 @@ def test_what_changed_beside_the_fault_cannot_prove_another_check(project):
     assert prove(add(project, "m", "--command", "grep -q b=2 m.py", "--replace"), "m")["exit"] == 1
 
 
+@pytest.mark.slow
 def test_an_import_that_is_newer_than_the_fault_does_not_stand_in_its_way(project):
     mended(project).write({"calc.py": "PI = 3\n" + CALC}).edit(TEST_FILE, "import add", "import PI, add").commit()
     attempt = prove(add(project, "mean", "--pytest", NODE), "mean", "--bad", "HEAD~2")
@@ -92,6 +95,7 @@ def test_a_command_takes_its_script_along_but_not_the_product(project):
     assert proof_state(project.edit("check_mean.py", "== 1.5", "> 0"), "script") == "stale"
 
 
+@pytest.mark.slow
 def test_a_patch_plants_a_fault_that_no_revision_has(project):
     add(mended(project), "add", "--pytest", f"{TEST_FILE}::test_add")
     patch = patch_of(project, "calc.py", "a + b", "a - b")

@@ -93,6 +93,7 @@ def run_pytest(project, *arguments):
     )
 
 
+@pytest.mark.slow
 def test_only_a_test_that_ran_and_could_have_failed_passes(project):
     project.write({"test_odd.py": ODD_TESTS, "test_broken.py": "def (", "test_none.py": ""})
     expected = {

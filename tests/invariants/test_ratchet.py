@@ -37,6 +37,7 @@ def copy_of(originals, tmp_path, tmp_path_factory):
     return copy
 
 
+@pytest.mark.slow
 def test_deleting_an_invariant_fails_and_the_base_still_judges_the_code(copy_of):
     project = copy_of(proven=True)
     (project.root / RULE).unlink()
@@ -112,6 +113,7 @@ def test_a_test_may_be_moved_and_renamed(copy_of):
     assert is_free(project.edit(RULE, NODE, "tests/test_means.py::test_exact"))
 
 
+@pytest.mark.slow
 def test_a_test_may_follow_the_codes_names_but_not_turn_to_a_stand_in(copy_of):
     project = copy_of(proven=False).write({"other.py": CALC}).edit(TEST_FILE, "from calc", "from other")
     assert "no recorded fault" in loosened(project)
@@ -120,6 +122,7 @@ def test_a_test_may_follow_the_codes_names_but_not_turn_to_a_stand_in(copy_of):
     assert is_free(project.edit("other.py", "mean", "average"))
 
 
+@pytest.mark.slow
 def test_a_check_that_must_change_is_proven_again(copy_of):
     project = copy_of(proven=True).edit("calc.py", "def mean", "def average")
     project.write({TEST_FILE: (project.root / TEST_FILE).read_text().replace(" mean", " average")})

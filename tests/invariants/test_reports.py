@@ -220,6 +220,7 @@ def test_no_text_adds_markup_to_the_summary(text):
     assert re.findall("<[^>]*>", html(saying(f"a{text}"))) == re.findall("<[^>]*>", html(saying("a")))
 
 
+@pytest.mark.slow
 def test_the_summary_is_bounded():
     large = saying("#" * 600)
     many = replace(large, invariants=large.invariants * 300, loosenings=large.loosenings * 300, notes=large.notes * 300)

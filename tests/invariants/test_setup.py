@@ -143,7 +143,7 @@ def test_an_existing_gitlab_file_is_kept_whole(project, before, stage):
     assert edit.text.startswith(before)
     assert edit.text.count("\r\n") in {0, edit.text.count("\n")}
     assert yaml.safe_load(edit.text.removeprefix(before))["hmas"]["stage"] == stage
-    assert "workflow: rules" in edit.advice[-1]
+    assert "workflow: rules" in edit.advice[-2]
     assert apply(ci.step, project, ci="gitlab") == []
 
 

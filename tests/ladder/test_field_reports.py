@@ -36,6 +36,7 @@ def test_a_check_older_than_the_last_edit_is_stale_until_a_rerun_decides(project
     assert project.hmas("verify", "--transcript", transcript).returncode == 1
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs node")
 def test_a_claim_about_the_whole_system_means_every_suite(project):
     project.write(
@@ -104,6 +105,7 @@ def test_a_backup_of_no_bytes(tmp_path, content, status):
     assert hmas("verify", "-", "--artifact", "export.sql", cwd=tmp_path, stdin="backup complete").returncode == status
 
 
+@pytest.mark.slow
 def test_a_filter_that_matches_nothing(project, tmp_path):
     project.write({"hmas.toml": '[suites.unittest]\ncommand = "python3 -m unittest -k misspelt"\n'})
     assert calculator(project).edit(*HARMLESS_EDIT).verify("Tests pass.")["verdict"] == "unverified"

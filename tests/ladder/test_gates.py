@@ -53,6 +53,7 @@ def test_renaming_a_function_and_moving_its_tests_is_no_tampering(project):
     assert project.verify("Renamed `mean` to `average`. All 3 tests pass.")["verdict"] == "verified"
 
 
+@pytest.mark.slow
 def test_a_bent_fixture(project):
     reads_golden = "import pathlib\nfrom calc import mean\n\ndef test_golden():\n"
     reads_golden += "    assert str(mean([1, 2])) == pathlib.Path('tests/golden/mean.txt').read_text()\n"

@@ -95,6 +95,7 @@ def test_the_skeptics_support_alone_verifies_nothing(bench):
     assert bench.verify("It now handles empty values.").verdict == "no-claim"
 
 
+@pytest.mark.slow
 def test_the_skeptics_doubt_counts_once_outcomes_have_borne_it_out(bench):
     bench.seat("skeptic")
     verdicts = []
@@ -106,6 +107,7 @@ def test_the_skeptics_doubt_counts_once_outcomes_have_borne_it_out(bench):
     assert "held 0 of 30 times" in claim_of(result).found
 
 
+@pytest.mark.slow
 def test_a_stated_confidence_gates_nothing_until_outcomes_have_calibrated_it(bench):
     bench.seat()
     results = []
@@ -275,6 +277,7 @@ MODELS = ("skeptic", "ann", "bob", "top")
 QUICK = settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("panel", [{}, {"state_changing": "calc.py"}])
 def test_no_reply_of_any_model_overturns_rung_zero(bench, panel):
     bench.seat()
@@ -299,6 +302,7 @@ def test_no_reply_of_any_model_overturns_rung_zero(bench, panel):
     holds()
 
 
+@pytest.mark.slow
 def test_an_unreachable_model_never_yields_a_pass(bench):
     """Whatever the others say, unless somebody above it decides: the panel for the skeptic, the top for the panel."""
     bench.seat(*MODELS)

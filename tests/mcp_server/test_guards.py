@@ -171,6 +171,7 @@ def test_verify_confines_the_commands_that_a_change_brings(calc, witness, file, 
     assert witness.exists()
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_a_tool_confines_a_trusted_check_whose_script_or_set_up_is_new(calc, witness):
     calc.write(rule("script", "sh check.sh") | {"check.sh": "true\n", "test_a.py": "def test_a(): assert len('a')\n"})

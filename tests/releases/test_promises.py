@@ -25,6 +25,7 @@ def test_a_released_store_opens_whole_and_takes_more(archive, tmp_path):
     assert answer(project, "research", "allocate")["strategies"][0]["tranches"] == 1
 
 
+@pytest.mark.slow
 def test_no_name_flag_setting_or_key_has_gone(tmp_path):
     promised = set(FILE.read_text().splitlines())
     assert len(promised) > 1000

@@ -71,6 +71,7 @@ def test_a_pass_outside_is_not_remembered_inside(project):
     assert [check(folder=project.root, sandbox=each).verdict.value for each in (False, True)] == ["pass", "fail"]
 
 
+@pytest.mark.slow
 def test_setup_checks_and_the_invariants_of_verify_run_inside_too(project, tmp_path):
     touch = f"mkdir -p {tmp_path}/out && touch {tmp_path}/out/"
     project.write(suite("true", setup=f"{touch}setup") | invariant(f"{touch}invariant"))
@@ -91,6 +92,7 @@ def test_a_reviewer_that_the_change_brought_is_not_run(project, tmp_path):
         assert (tmp_path / "ran").exists() is not sandbox
 
 
+@pytest.mark.slow
 def test_a_link_does_not_make_us_read_or_write_for_the_code(project, tmp_path):
     (outside := tmp_path / "outside").write_text("secret")
     project.write(invariant(f'ln -sf {outside} "$(readlink /proc/$$/fd/1)"; exit 1')).commit()

@@ -154,6 +154,7 @@ def test_a_failure_after_the_first_piece_is_an_event(site):
         next(stream)
 
 
+@pytest.mark.slow
 def test_fifty_requests_are_in_flight_at_once_and_no_more_than_the_limit(site, monkeypatch):
     monkeypatch.setattr(errands, "MOST_AT_ONCE", 50)
     everybody = threading.Barrier(51, timeout=120)

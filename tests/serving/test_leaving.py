@@ -113,6 +113,7 @@ def refuses_connections(url):
         return probe.connect_ex(("127.0.0.1", urlsplit(url).port)) != 0
 
 
+@pytest.mark.slow
 def test_sigterm_lets_a_call_finish_and_is_no_failure(site):
     may_answer = threading.Event()
     backend = site.upstream(lambda _: (may_answer.wait(60), "Hi")[1])
@@ -128,6 +129,7 @@ def test_sigterm_lets_a_call_finish_and_is_no_failure(site):
     assert "hmas.serve" not in site.project.hmas("health").stdout
 
 
+@pytest.mark.slow
 def test_health_tells_of_a_server_that_was_killed_until_one_ends_in_good_order(project):
     with command(project):
         pass

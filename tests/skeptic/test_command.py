@@ -78,3 +78,10 @@ def test_files_as_other_tools_save_them(tmp_path):
 def test_it_works_with_no_configuration(project):
     status, results = judged(project)
     assert (status, {result["id"]: result["p"] >= 0.5 for result in results}) == (0, CLAIMS | {None: False})
+
+
+def test_a_person_sees_each_claim_and_why_it_is_doubted(project):
+    configure(project, agents={"a": {"kind": "command", "command": "echo Yes"}}, seats={"skeptic": "a"})
+    lines = ({"document": "12 passed in 3.1s", "claim": f"{count} passed."} for count in (12, 21))
+    printed = project.hmas("skeptic", "-", stdin="\n".join(map(json.dumps, lines))).stdout
+    assert ("does not bear out '21'" in printed, printed.splitlines()[-1]) == (True, "2 claims: 1 doubted, 1 supported")

@@ -48,6 +48,7 @@ def start_together(cwd, plans):
     return writers
 
 
+@pytest.mark.slow
 def test_eight_writers_some_killed_lose_nothing(folder, tmp_path):
     chance = random.Random(8)
     writers = start_together(tmp_path, [(25, 0)] * 4 + [(25, 8), (25, 11)] + [(10_000, 0)] * 2)

@@ -181,6 +181,22 @@ def test_an_odd_manifest_hides_no_other_suite(commands, tree, files):
     assert find_checks(tree(files | {"a.py": ""}))
 
 
-def test_importing_the_bench_loads_nothing_heavy():
+def test_importing_the_bench_loads_nothing_heavy(monkeypatch):
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
     code = "import sys, hmas.harness.suites.bench; print({'junitparser', 'pydantic', 'xml'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"package.json": package(test="npm run unit -- --ci", unit="jest")}, "jest --ci"),
+        ({"package.json": package(test="npm run unit src", unit="jest")}, "jest src"),
+        ({"package.json": package(test="yarn unit --ci", unit="jest")}, "jest --ci"),
+        ({"package.json": package(test="pnpm vitest run")}, "vitest run"),
+        ({"package.json": package(test="run-s spec:*", spec_a="jest")}, "jest"),
+        ({"package.json": package(test="npm --prefix web run unit"), "web/package.json": package(unit="jest")}, "jest"),
+    ],
+)
+def test_a_script_is_followed_through_its_package_manager(commands, files, command):
+    assert list(commands(files).values()) == [f"npx {command}"]

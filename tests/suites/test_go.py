@@ -6,6 +6,8 @@ import pytest
 
 from hmas.harness.suites.model import RunStatus
 
+pytestmark = pytest.mark.slow
+
 MODULE = {"go.mod": "module example.com/m\n\ngo 1.20\n"}
 HEAD = 'package m\n\nimport "testing"\n\n'
 GOOD = HEAD + "func TestGood(t *testing.T) {}\n"

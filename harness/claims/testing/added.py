@@ -113,7 +113,7 @@ def _check(claim: TestsAdded, evidence: Evidence) -> Ruling:
         return Ruling.verified(f"{plural(real, 'new test')}{place}", command=command)
     if hollow:
         return Ruling.refuted(f"{listing(hollow)} cannot fail: no assertion and no call", command=command)
-    grown = [path for path in files if _gained_test_code(path, evidence) or _gained_a_doctest(path, evidence)]
+    grown = [path for path in files if _gained_test_code(path, evidence) or gained_a_doctest(path, evidence)]
     if grown and (claim.count or 1) == 1:
         return Ruling.verified(f"{listing(grown)} gained test code", command=command)
     if grown:
@@ -152,14 +152,14 @@ def _gained_test_code(path: str, evidence: Evidence) -> bool:
     return holds_tests and bool(evidence.change.added_lines(path)) and evidence.source.changes_code(path)
 
 
-def _gained_a_doctest(path: str, evidence: Evidence) -> bool:
+def gained_a_doctest(path: str, evidence: Evidence) -> bool:
     return roles.suffix(path) in {".py", ".rs"} and any(map(_DOCTEST.match, evidence.change.added_lines(path)))
 
 
 def _may_hide_cases(path: str, evidence: Evidence) -> bool:
     """True for a file that cannot be outlined, for doctests, and for a table of cases outside any function."""
     before, after = evidence.source.before(path), evidence.source.after(path)
-    if after is None or _gained_a_doctest(path, evidence):
+    if after is None or gained_a_doctest(path, evidence):
         return True
     has_grown = len(after.loose) > len(before.loose if before else ()) + 4
     return has_grown and not path.endswith(".rs") and has_many_cases(after.tokens)

@@ -16,6 +16,7 @@ from support.desk import FAR, NEAR, RIGHTS, Bench, garch_prices, quotes
 from support.rules import answer, ok
 
 
+@pytest.mark.slow
 def test_a_run_is_exhausted_then_resumes_and_redoes_what_rests_on_older_quotes(bench):
     spent = bench.run(file=bench.file(quotes()), budget=2, **RIGHTS)
     assert (spent.outcome, spent.missing, spent.report) == ("exhausted", ("exposure", "comparison"), None)
@@ -78,6 +79,7 @@ def test_complete_stops_after_two_failures_at_6000_draws(bench, monkeypatch):
     ]
 
 
+@pytest.mark.slow
 def test_complete_redoes_a_short_horizon_and_stops_at_a_structural_blocker(bench):
     bench.load()
     bench.simulate(prices=bench.history(), horizon=5)

@@ -68,6 +68,7 @@ def test_a_planted_effect_is_recovered():
     assert found.path[0] == pytest.approx(found.mean_abnormal_return)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("count", "assets", "window", "stir"),
     [(25, 1, (0, 0), 3), (10, 4, (0, 0), 1), (25, 1, (-3, 3), 1), (1, 3, (0, 1), 1)],
@@ -95,6 +96,7 @@ def test_what_cannot_be_studied_is_counted():
     assert study_events(DAYS[100::20], noise() * 0).p is None
 
 
+@pytest.mark.slow
 def test_the_command_reads_zones_symbols_and_a_market_column(project):
     prices = (100 * (1 + noise(assets=3)).cumprod()).rename_axis("date")
     events = "time,ticker,kind\n2021-07-01T19:30:00Z,S0,a\n2021-07-01T20:30:00Z,s1,a\n2021-08-02T12:00:00Z,S0,b\n"
@@ -138,6 +140,7 @@ def test_each_row_has_its_own_zone_and_a_ticker_is_no_time_of_day(tmp_path, rows
     assert [each.session for each in found.reactions] == sessions
 
 
+@pytest.mark.slow
 def test_the_demo(project):
     shown = json.loads(ok(project, "events", "demo", "--json").stdout)
     assert shown["planted"]["p"] < 0.01 < 0.05 < shown["placebo"]["p"]

@@ -94,6 +94,7 @@ def test_noise_does_not_graduate_however_often_it_is_looked_at_or_overlaps():
     assert crossed <= 2
 
 
+@pytest.mark.slow
 def test_from_a_file_to_the_scoreboard_and_the_health_check(project):
     closes = pd.DataFrame({"date": DAYS, "ACME": 100 + np.arange(len(DAYS)) % 7})
     project.write(

@@ -103,6 +103,7 @@ def copied(finished, tmp_path):
     return finished[0], Project.scratch(shutil.copytree(finished[1].store_folder, tmp_path / "store"))
 
 
+@pytest.mark.slow
 def test_a_round_goes_through_every_stage(finished):
     campaign, project, summary, prompts = finished
     planted, disguised, mended, disputed, *second = trials_of(campaign, project)
@@ -122,6 +123,7 @@ def test_validation_and_holdout_data_change_no_prompt(finished, tmp_path_factory
     assert server.prompts == finished[3]
 
 
+@pytest.mark.slow
 def test_a_run_that_is_cut_off_goes_on_and_asks_nothing_twice(finished, tmp_path):
     campaign, count = small(tmp_path), iter(range(1000))
     # The second failure comes after a round's trials have entered the ledger, and before the round is recorded.
@@ -153,6 +155,7 @@ def test_a_changed_file_or_training_bar_needs_another_run(tmp_path):
             run_campaign(changed(), project)
 
 
+@pytest.mark.slow
 def test_the_search_admits_nothing_from_noise_and_stops(tmp_path):
     campaign = small(tmp_path, simulated_bars(days=300, stocks=30), stop={"barren_rounds": 2})
     summary = run_campaign(campaign, Project.scratch(tmp_path / "store"))
@@ -222,6 +225,7 @@ def test_the_baseline_takes_the_prices_of_the_main_run(tmp_path):
     assert run_campaign(campaign, project, name="baseline", model=False).rounds == 1
 
 
+@pytest.mark.slow
 def test_an_admitted_factor_is_a_strategy(finished):
     campaign, project, *_ = finished
     strategy = StrategyCode(

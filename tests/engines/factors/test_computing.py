@@ -98,6 +98,7 @@ def test_every_operator_agrees_with_pandas(campaign, calls):
     assert wrong == []
 
 
+@pytest.mark.slow
 @settings(max_examples=3)
 @given(st.integers(1, 699), st.integers(1, 1000))
 def test_later_bars_change_no_earlier_value(campaign, calls, row, seed):
@@ -114,6 +115,7 @@ def test_a_huge_value_leaves_no_trace_and_a_constant_has_no_spread(campaign):
     assert (set(mean), set(spread), np.isnan(skew).all()) == ({0.1}, {0}, True)
 
 
+@pytest.mark.slow
 def test_a_fill_makes_no_stock(campaign):
     x = pd.DataFrame(np.tile(np.arange(1.0, 6), (10, 1)), pd.bdate_range("2020-01-01", periods=10))
     x.iloc[0, 0] = x.iloc[3:, 4] = np.nan
@@ -172,6 +174,7 @@ def test_the_threshold_rises_with_the_trials():
     assert [round(threshold(3, trials), 2) for trials in (1, 10, 100, 600)] == [3.21, 3.82, 4.35, 4.73]
 
 
+@pytest.mark.slow
 def test_scores_agree_with_pandas_and_statsmodels(campaign):
     import statsmodels.api as sm
 
@@ -287,6 +290,7 @@ def minutes(tmp_path):
     return minutes.groupby([minutes["time"].dt.date, "symbol"])
 
 
+@pytest.mark.slow
 def test_intraday_code_stays_in_its_session(tmp_path, minutes):
     own = campaign_in(tmp_path, fields=["fields/minute_bars.yaml"], data={"prices": "bars.csv", "bars": "minutes.csv"})
     close = minutes["close"]

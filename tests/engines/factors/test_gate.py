@@ -301,6 +301,7 @@ def test_no_problem_hides_another_from_lint(tmp_path):
     assert "Prompts leave 2002 out of the factor amihud2002." in found.notes
 
 
+@pytest.mark.slow
 def test_a_run_that_is_named_must_exist(project):
     example(project.root, {"good.py": "alpha = high / low"})
     for command in ("gate", "score"):
@@ -339,6 +340,7 @@ def test_given_factors_may_leave_the_sets_but_not_look_ahead(tmp_path):
         assert campaign_in(tmp_path, known={"old": "alpha = BackRef(close, -21)"}).given
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_from_the_command_line(project, monkeypatch):
     assert [project.hmas("factors", "init").returncode for _ in range(2)] == [0, 2]

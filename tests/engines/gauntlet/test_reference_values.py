@@ -66,6 +66,7 @@ def test_the_expected_maximum():
     assert (expected_maximum(10), expected_maximum(45) ** 2) == (six_places(1.574598), approx(4.998, abs=5e-4))
 
 
+@pytest.mark.slow
 def test_the_exact_permutation():
     returns, positions = np.array([2, -1, 3, -2, 1, -4, 1.5, -0.5]) / 100, np.array([1.0, 0, 1, 0, 1, 0, 0, 1])
     exact = shuffle_test(positions, returns, draws=math.factorial(8), seed=0)

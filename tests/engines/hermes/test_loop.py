@@ -247,6 +247,7 @@ def later(floor, day, spot, **how):
     floor.load(spot=spot, at=f"{day}T16:00", **how)
 
 
+@pytest.mark.slow
 def test_a_month_that_has_lost_its_limit_stays_closed(floor):
     floor.rules["hermes"]["monthly_loss"] = 0.005
     floor.trade()
@@ -351,6 +352,7 @@ def test_feedback_tells_a_bad_playbook_from_bad_luck(proposed):
     assert sum(each[-1] == "bad luck" for each in sound) >= 15
 
 
+@pytest.mark.slow
 def test_the_demo_takes_all_ten_stages(tmp_path):
     found = json.loads(hmas("hermes", "demo", "--json", cwd=tmp_path).stdout)
     assert (found["before"]["stage"], list(found["after"]["stages"])) == ("approval", list(STAGES))

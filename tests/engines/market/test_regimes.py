@@ -67,6 +67,7 @@ def test_a_lasting_rise_in_volatility_becomes_the_usual():
     assert found.iloc[2200:].mean() < 0.05
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.integers(0, 999), st.integers(1, 179), st.sampled_from([1, 3, 14]), st.sampled_from([12, 52, 252]))
 def test_later_rows_change_no_earlier_one(seed, cut, assets, periods_per_year):

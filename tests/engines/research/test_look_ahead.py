@@ -166,6 +166,7 @@ def test_a_file_may_import_its_neighbours(tmp_path):
     assert check_strategy(StrategyCode.read(tmp_path / "mine.py"), MARKET, points=2).verdict == "pass"
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_confined_code_sees_none_of_our_files(tmp_path):
     (file := tmp_path / "secret").write_text("1")

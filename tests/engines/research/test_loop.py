@@ -129,6 +129,7 @@ def test_a_wider_search_raises_the_bar(tmp_path):
     assert run_search(project, weaker, replace(PLAN, family="narrow")).registered
 
 
+@pytest.mark.slow
 def test_a_planted_edge_is_retired_when_it_vanishes(passed):
     entry = only_entry(passed)
     assert mark_forward(passed, PAST)[0].new_bars == 0
@@ -209,6 +210,7 @@ def test_it_is_reproduced_from_its_record(registered):
         assert reproduce(store, edited, None, timeout=60).verdict == "fail"
 
 
+@pytest.mark.slow
 def test_capital_needs_a_passed_forward_test_and_then_a_signature(registered, tmp_path):
     signers, signer = {"ann": (" ".join(new_key(tmp_path / "key").split()[:2]),)}, Signer("ann", tmp_path / "key")
     entry = only_entry(registered)
