@@ -70,7 +70,7 @@ def outcomes_in(area, only, harmless):
         pytest = [sys.executable, "-m", "pytest", "-qq", "--tb=no", "-p", "hunting", "--basetemp", folder / "scratch"]
         files = [f"tests/{name}" for name in tests.split()]
         subprocess.run(
-            [*pytest, "-m", "not slow and not models", *files],
+            [*pytest, "-m", "not models", "-k", "not fifty_calls", *files],
             cwd=folder,
             env=os.environ | {"PYTHONPATH": scratch},
             check=True,
