@@ -1,10 +1,13 @@
 """How a changed test stands to the old one, by its source alone."""
 
+import ast
+
 import pytest
 
 from hmas.harness.git.tree import Entry, Tree
 from hmas.invariants import Relation
 from hmas.invariants.catalogue import parse_invariant
+from hmas.invariants.kinds.pytest.reach import reach
 
 TEST = "def test_a():\n    assert f(1) == 1\n"
 CASES = "@pytest.mark.parametrize('n', [{}])\ndef test_a(n):\n    assert f(n)\n"
@@ -52,3 +55,11 @@ def test_more_cases_and_what_the_test_cannot_reach_are_as_tight(before, after):
 )
 def test_fewer_cases_and_what_the_test_reaches_are_not(before, after):
     assert relation(before, after) is not Relation.AS_TIGHT
+
+
+@pytest.mark.parametrize("helper", "abcdefgh")
+def test_what_a_helper_takes_from_another_module_is_reached_whatever_the_order_of_names(helper):
+    test = f"import tools\ndef {helper}():\n    tools.close()\ndef test_a():\n    assert tools and {helper}()\n"
+    files = {"tests/test_a.py": test, "tests/tools.py": "def close():\n    return 1\n"}
+    tree = Tree({path: Entry.holding(text.encode()) for path, text in files.items()})
+    assert ("tests/tools.py", "close") in reach(tree, "tests/test_a.py", ast.parse(test).body[-1:], ())

@@ -35,6 +35,7 @@ def reach(tree: Tree, path: str, roots: Iterable[ast.AST], classes: Iterable[ast
         for name, statements in _bindings(holder.body).items():
             own[name] += statements
     reached: Reached = {}
+    followed: set[tuple[str, str]] = set()
     pending = [(path, ALWAYS)] + [(path, word) for root in roots for word in _words(root)]
     pending += ((file, name) for root in roots for file in conftests(tree, path) for name in _fixtures(root))
     while pending:
@@ -45,9 +46,17 @@ def reach(tree: Tree, path: str, roots: Iterable[ast.AST], classes: Iterable[ast
             for statement in statements:
                 pending += ((file, word) for word in _words(statement))
                 pending += ((each, fixture) for each in conftests(tree, path) for fixture in _fixtures(statement))
-                pending += _imported(
-                    tree, file, statement, [*roots, *(one for each in reached.values() for one in each)]
-                )
+        if not pending:
+            # Last, with all that use them, or the answer would depend on the order of a set.
+            users = [*roots, *(one for each in reached.values() for one in each)]
+            found = {
+                name
+                for (home, _), bound in reached.items()
+                for statement in bound
+                for name in _imported(tree, home, statement, users)
+            }
+            pending += found - followed
+            followed |= found
     return reached
 
 
