@@ -82,13 +82,14 @@ class Watcher:
     def report(self, error: Exception) -> str:
         """Put a round's failure in the error stream, and tell whoever can be told. Returns its cause."""
         if not self.has_started and self._has_run():
-            with contextlib.suppress(Exception):
+            with contextlib.suppress(Exception):  # The settings may be what broke, and `error` says so.
                 self.settings = self._settings_that_can_be_read()
                 self.receivers = usable_receivers(self.settings, self._notify)
         cause = str(error) if isinstance(error, HmasError) else f"{type(error).__name__}: {error}"
         cause = Redactor(self._bare.folder).text(self._hidden(cause))
         if self.receivers:
             details = "" if isinstance(error, HmasError) else self._hidden("".join(traceback.format_exception(error)))
+            # The store may be what broke, and the receivers must still hear.
             with contextlib.suppress(Exception), self._bare.monitor() as monitor:
                 monitor.finish(monitor.start(COMPONENT), error=" ".join(cause.split()), details=details)
         for receiver in self.receivers:

@@ -99,5 +99,5 @@ def _is_installed(name: str) -> bool:
 def _keep_loaded(modules: list[str]) -> None:
     """Or each call would import them again, which can take a hundred times as long as the call."""
     for name in modules:
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(Exception):  # The call that needs it meets the error again, and reports it.
             importlib.import_module(name)
