@@ -10,10 +10,11 @@ from jinja2.runtime import LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from hmas.batteries.importing.model import Untranslatable
+from hmas.batteries.importing.promptfoo.metering import FILTERS, METER, Meter, metered
 from hmas.harness.text import MEGABYTE
 
 _LONGEST = 4 * MEGABYTE
-_SHARED_FILTERS = ("capitalize", "default", "first", "join", "last", "length", "lower", "safe", "trim", "upper")
+_SHARED_FILTERS = ("capitalize", "default", "first", "last", "length", "lower", "safe", "trim", "upper")
 
 
 class _Array(list[Any]):
@@ -95,17 +96,18 @@ class AnyCase(dict[str, Any]):
 
 
 def _scope(variables: Mapping[str, Any]) -> dict[str, Any]:
-    return AnyCase({name: _Array(value) if isinstance(value, list) else value for name, value in variables.items()})
+    given = {name: _Array(value) if isinstance(value, list) else value for name, value in variables.items()}
+    return AnyCase(given | {METER: Meter()})
 
 
 @functools.lru_cache(maxsize=64)
 def _compiled(template: str) -> Template:
-    return _environment().from_string(template)
+    return _environment().from_string(metered(_environment().parse(template), _environment()))
 
 
 @functools.cache
 def _environment() -> _Nunjucks:
     environment = _Nunjucks(undefined=_Unset, finalize=as_text, keep_trailing_newline=True)
     shared = {name: environment.filters[name] for name in _SHARED_FILTERS}
-    environment.filters = shared | {"dump": as_json, "load": json.loads}
+    environment.filters = shared | FILTERS | {"dump": as_json, "load": json.loads}
     return environment
