@@ -22,8 +22,11 @@ MIGRATIONS: list[Migration] = [
     chained_table("refuted_work", {"verification": int, "commit_id": str, "payload": str}, indexed=["verification"]),
 ]
 
-# By invariant, worktree and number. Naming each status lets the index skip any number of rows that were not run.
+_WITH_STATUS = (
+    "SELECT * FROM (SELECT * FROM invariant_results WHERE invariant = ?1 AND worktree = ?2 AND status = '{}' "
+    "ORDER BY id DESC LIMIT ?3)"
+)
+# By invariant, worktree and number. Asked for all statuses at once, SQLite walks through other worktrees' rows too.
 LATEST_RESULTS = (
-    "SELECT * FROM invariant_results WHERE invariant = ? AND worktree = ? "
-    "AND status IN ('pass', 'fail', 'undecided', 'waived') ORDER BY id DESC LIMIT ?"
+    " UNION ALL ".join(map(_WITH_STATUS.format, ("pass", "fail", "undecided", "waived"))) + " ORDER BY id DESC LIMIT ?3"
 )

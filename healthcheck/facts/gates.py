@@ -31,9 +31,10 @@ def _read(checkup: Checkup) -> Iterator[Fact]:
 def _idle(checkup: Checkup, name: str, *, is_installed: bool) -> Iterator[Fact]:
     limits, failure = thresholds(checkup), checkup.latest("gate_runs", gate=name, status="fail")
     most = max(_MOST_COUNTED, limits.idle_gate_runs)
-    since = "SELECT at FROM gate_runs WHERE gate = ? AND status IN ('pass', 'undecided') AND id > ? LIMIT ?"
+    since = "SELECT id FROM gate_runs WHERE gate = ? AND status IN ('pass', 'undecided') AND id > ? LIMIT ?"
     ((runs, first),) = checkup.rows(
-        f"SELECT count(*), min(at) FROM ({since})", [name, failure["id"] if failure else 0, most]
+        f"SELECT runs, at FROM (SELECT count(*) AS runs, min(id) AS id FROM ({since})) LEFT JOIN gate_runs USING (id)",
+        [name, failure["id"] if failure else 0, most],
     )
     if runs < limits.idle_gate_runs:
         return

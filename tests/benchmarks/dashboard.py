@@ -46,9 +46,16 @@ def with_rows_repeated(folder, rows):
     with Store.open(folder / "calc/.git/hmas") as store, store.database.transaction(write=True):
         for table in set(chained_tables(store.database)) - NOT_RESULTS:
             columns = ", ".join(quoted(column["name"]) for column in store.rows(f"PRAGMA table_info({table})")[1:])
+            count = f"SELECT count(*) FROM {table}"
+            # As in use, where a receipt has an outcome or two, and not thousands.
+            values = (
+                columns.replace(quoted("subject"), f"'receipt:' || (id + ({count}))")
+                if table == "outcomes"
+                else columns
+            )
             for _ in range(rows.bit_length()):
-                lacking = f"max({rows} - (SELECT count(*) FROM {table}), 0)"
-                store.rows(f"INSERT OR IGNORE INTO {table} ({columns}) SELECT {columns} FROM {table} LIMIT {lacking}")
+                lacking = f"max({rows} - ({count}), 0)"
+                store.rows(f"INSERT OR IGNORE INTO {table} ({columns}) SELECT {values} FROM {table} LIMIT {lacking}")
     return folder / "calc"
 
 
