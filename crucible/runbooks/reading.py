@@ -14,6 +14,7 @@ from hmas.crucible.runbooks.model import Runbook, Settings, Step
 from hmas.harness.documents import DocumentError, validated
 from hmas.harness.fences import without_prompts
 from hmas.harness.text import MEGABYTE, read_text
+from hmas.harness.yaml_limits import TooLarge, require_a_modest_size
 
 MOST_STEPS = 100
 
@@ -71,10 +72,10 @@ def _settings_of(text: str, file: Path) -> tuple[Settings, str]:
     if not (found := _FRONT_MATTER.match(text)):
         return Settings(), text
     try:
+        require_a_modest_size(found[1])
         values = yaml.load(found[1], Loader=yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, TooLarge) as error:
         raise DocumentError(f"{file}: its front matter is not YAML: {getattr(error, 'problem', error)}.") from None
-    # No setting is a list or a table, and by aliases one could be too large to quote in a message.
     if not (isinstance(values, dict) and all(isinstance(value, str) for value in values.values())):
         raise DocumentError(f"{file}: its front matter must be keys with one value each, such as `timeout: 5m`.")
     return validated(Settings, values, origin=str(file)), "\n" * found[0].count("\n") + text[found.end() :]

@@ -1,12 +1,15 @@
 """Make and apply patches to trees. git does the work, in a scratch folder that holds only the files concerned."""
 
+import base64
 import codecs
 import contextlib
 import os
 import re
+import string
 import subprocess
 import tempfile
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -19,6 +22,8 @@ from hmas.harness.text import MEGABYTE
 
 LARGEST_PATCH = 2 * MEGABYTE
 
+_LARGEST_UNPACKED = 64 * MEGABYTE
+_BINARY_HUNK = re.compile(r"(?m)^(literal|delta) [ \t+]*0*(\d{1,30}).*\n((?:[A-Za-z]\S+\r?\n)*)")
 _HEADER = re.compile(r"(?m)^(?:diff --git|---|\+\+\+|rename from|copy from) (.*)")
 _EXACTLY = (["-p1"], ["-p0"], ["--recount"], ["--ignore-whitespace"], ["-p0", "--ignore-whitespace"])
 _LOOSELY = (["--ignore-whitespace", "-C1"], ["--ignore-whitespace", "--unidiff-zero", "-C0"])
@@ -51,6 +56,8 @@ def apply_patch(patch: str, tree: Tree, *, loosely: bool = False) -> Tree:
     headers = "\n".join(map(_unquoted, _HEADER.findall(patch)))
     if not headers:
         raise PatchError("it has no `---` and `+++` lines that name a file")
+    if _unpacked_size(patch) > _LARGEST_UNPACKED:
+        raise PatchError(f"its binary files unpack to over {_LARGEST_UNPACKED // MEGABYTE} MB")
     places = {path: path for path in tree if path in headers and tree[path].mode != SUBMODULE}
     places |= _renamed(patch, tree) if loosely else {}
     given = Tree({name: tree[path] for name, path in places.items()})
@@ -66,6 +73,25 @@ def apply_patch(patch: str, tree: Tree, *, loosely: bool = False) -> Tree:
                 return tree.replacing({places.get(name, name): entry for name, entry in changed.items()})
             complaints.append(done.stderr.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("error: "))
     raise PatchError(min(complaints, key=lambda complaint: "No such file" in complaint))
+
+
+def _unpacked_size(patch: str) -> int:
+    """What git would build. A hunk states its own size, and a delta begins with those of its source and its result."""
+    total = 0
+    for kind, size, lines in _BINARY_HUNK.findall(patch.partition("\nGIT binary patch")[2]):
+        total += int(size)
+        if kind == "delta":
+            try:
+                packed = b"".join(base64.b85decode(line[1:])[: _bytes_in(line)] for line in lines.split())
+                _, result = re.findall(rb"[\x80-\xff]*[\0-\x7f]", zlib.decompressobj().decompress(packed, 20))[:2]
+            except (ValueError, zlib.error):
+                raise PatchError("a binary hunk is corrupt") from None
+            total += sum((byte & 0x7F) << 7 * place for place, byte in enumerate(result))
+    return total
+
+
+def _bytes_in(line: str) -> int:
+    return (string.ascii_uppercase + string.ascii_lowercase).index(line[0]) + 1
 
 
 def _is_same(one: Tree, other: Tree, path: str) -> bool:

@@ -42,9 +42,14 @@ def _gate_in(tree: Tree, path: str, gates: list[str]) -> dict[str, Any]:
     """The jobs that run the gate, and the settings that reach them. `gates` are files that this one may include."""
     import yaml
 
+    from hmas.harness.yaml_limits import TooLarge, require_a_modest_size
+
     try:
+        require_a_modest_size(tree.text(path), deepest=100, most_values=1_000_000)
         # This loader makes no objects, and lets GitLab's own tags and GitHub's key `on` be.
         document = yaml.load(tree.text(path), yaml.BaseLoader)
+    except TooLarge:
+        return {"text": tree.text(path)}
     except yaml.YAMLError:
         return {"text": tree.text(path)} if _RUNS_THE_GATE.search(tree.text(path)) else {}
     if not isinstance(document, dict):

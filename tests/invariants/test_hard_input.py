@@ -1,19 +1,26 @@
 """Input that is huge, deep or hostile, and faults of the machine."""
 
+import contextlib
 import json
 import os
+import random
 import signal
 import sqlite3
 import subprocess
 
 import pytest
 
+from hmas.harness.git.change import Change
 from hmas.harness.git.tree import Entry, Tree
+from hmas.harness.store.location import DATABASE
+from hmas.harness.store.store import Store
 from hmas.invariants.essence import essence
 from hmas.invariants.kinds.lint.lines import read_lines
 from hmas.invariants.kinds.lint.sarif import read_sarif
 from hmas.invariants.kinds.pytest.sources import sources_of
-from hmas.invariants.proof.patches import apply_patch
+from hmas.invariants.proof.patches import PatchError, apply_patch, patch_between
+from hmas.invariants.ratchet.protected import loosened_protections
+from hmas.invariants.schema import LATEST_RESULTS
 
 from support import HMAS
 from support.agents import wait_for
@@ -121,3 +128,46 @@ def test_a_replaced_clock_is_not_taken_for_a_slow_test(project):
     """
     add(project.write({"test_a.py": test}), "a", "--pytest", "test_a.py")
     assert 0 <= gate(project)["by_id"]["a"]["seconds"] < 10**6
+
+
+@pytest.mark.parametrize(
+    ("before", "kind"), [(b"\0", "literal"), (random.Random(0).randbytes(60_000), "delta")], ids=len
+)
+def test_a_small_binary_patch_cannot_unfold_into_a_huge_file(before, kind, monkeypatch):
+    was, now = (Tree({"a.bin": Entry.holding(data)}) for data in (before, before * (2**21 // len(before))))
+    patch = patch_between(was, now)
+    assert f"GIT binary patch\n{kind} " in patch and len(patch) < 100_000
+    assert apply_patch(patch, was).digest == now.digest
+    monkeypatch.setattr("hmas.invariants.proof.patches._LARGEST_UNPACKED", 2**20)
+    with pytest.raises(PatchError, match="unpack to over 1 MB"):
+        apply_patch(patch, was)
+
+
+@pytest.mark.parametrize(
+    "hostile",
+    ["x: " + "[" * 2000, "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))],
+    ids=["deep", "aliases"],
+)
+def test_a_workflow_that_is_too_large_to_read_is_protected_whole(hostile):
+    def loosened(*texts):
+        change = Change(None, None, *(tree_of(".gitlab-ci.yml", text) for text in texts))
+        return [each.action for each in loosened_protections(change, has_invariants=True)]
+
+    job = "gate:\n  script: hmas check\n"
+    assert loosened(job, job + hostile) == loosened(job + hostile, job + "y: 1\n" + hostile) == ["changed"]
+
+
+def test_finding_a_worktrees_last_results_does_not_read_those_of_others(tmp_path):
+    def rows(worktree, statuses):
+        return [
+            ("invariant_results", {"invariant": "a", "worktree": worktree, "status": each}, {}) for each in statuses
+        ]
+
+    with Store.open(tmp_path) as store:
+        store.append_all([*rows("mine", ["pass", "fail", "skipped", "pass"]), *rows("other", ["pass"] * 1000)])
+    with contextlib.closing(sqlite3.connect(tmp_path / DATABASE)) as database:
+        steps = []
+        database.execute("SELECT 1 FROM invariant_results LIMIT 1")
+        database.set_progress_handler(lambda: steps.append(1), 1)
+        assert [row[0] for row in database.execute(LATEST_RESULTS, ["a", "mine", 2])] == [4, 2]
+    assert len(steps) < 1000

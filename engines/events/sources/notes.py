@@ -13,9 +13,9 @@ from hmas.engines.events.sources.table import ASSETS, HAPPENED, PUBLISHER, TEXT,
 from hmas.engines.market.headings import plain
 from hmas.harness.errors import InputError
 from hmas.harness.text import MEGABYTE, decode, read_text, shortened
+from hmas.harness.yaml_limits import TooLarge, require_a_modest_size
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)?(?:---|\.\.\.)[ \t]*(?:\n|$)", re.S)
-_DEEPEST = 20
 
 
 def _recognises(origin: Origin) -> bool:
@@ -53,25 +53,14 @@ def _read(origin: Origin) -> Iterator[Item]:
 def _facts(origin: Origin, text: str) -> dict[str, Any]:
     """Every value stays text: the ticker ON is not a truth."""
     try:
-        _require_plain(text)
+        require_a_modest_size(text)
         facts = yaml.load(text, yaml.BaseLoader) or {}
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, TooLarge) as error:
         cause = shortened(str(error), 160)
         raise InputError(f"{origin.name}: the front matter is not YAML ({cause}). Put its values in quotes.") from None
     if not isinstance(facts, dict):
         raise InputError(f"{origin.name}: the front matter must be lines such as `date: 2024-03-20`.")
     return {plain(key): value for key, value in facts.items()}
-
-
-def _require_plain(text: str) -> None:
-    """Before it is built. The scanner spends a long time on each of many open brackets."""
-    depth = 0
-    for event in yaml.parse(text, yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if isinstance(event, yaml.AliasEvent):
-            raise yaml.YAMLError("it has an alias")
-        if depth > _DEEPEST:
-            raise yaml.YAMLError(f"it is nested over {_DEEPEST} deep")
 
 
 source = EventSource(recognises=_recognises, read=_read)

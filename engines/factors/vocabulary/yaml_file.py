@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-_DEEPEST, _MOST_VALUES = 20, 20_000
-_LETTERS_TO_A_VALUE = 100
+from hmas.harness.yaml_limits import require_a_modest_size
 
 _Base = yaml.SafeLoader
 if not TYPE_CHECKING and yaml.__with_libyaml__:
@@ -32,7 +31,7 @@ _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.whole_number)
 
 def loaded(text: str) -> object:
     """Raises a YAMLError or a ValueError."""
-    _require_a_modest_size(text)
+    require_a_modest_size(text, _Loader)
     try:
         return yaml.load(text, _Loader)
     except (LookupError, AttributeError, TypeError):
@@ -45,24 +44,3 @@ def unseen_cause(text: str) -> str:
         if re.search(r"^ *[\t\xa0]|[:-]\xa0", line):
             return f"Line {number} has a tab or a no-break space. Write plain spaces"
     return ""
-
-
-def _require_a_modest_size(text: str) -> None:
-    """Before anything is built, since aliases multiply. One that names what is still open would have no end."""
-    count, sizes, opened = 0, dict[str | None, int](), list[tuple[str | None, int]]()
-    for event in yaml.parse(text, _Loader):
-        if isinstance(event, yaml.AliasEvent):
-            count += sizes.get(event.anchor, 0)
-        elif isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = 1 + len(event.value) // _LETTERS_TO_A_VALUE
-            count += sizes[event.anchor]
-        elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, count))
-            count, sizes[event.anchor] = count + 1, _MOST_VALUES
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = count - before
-        if len(opened) > _DEEPEST:
-            raise ValueError(f"it is nested over {_DEEPEST} deep")
-        if count > _MOST_VALUES:
-            raise ValueError(f"it has over {_MOST_VALUES:,} values, with its aliases written out")
