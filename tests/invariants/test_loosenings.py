@@ -238,6 +238,11 @@ LOOSENINGS = {
         "fail ch",
     ),
     "a job in a malformed file": (state(files={WORKFLOW: f"{JOB}["}), state(files={WORKFLOW: f"#\n{JOB}["}), "fail ch"),
+    "another job, in a file too deep to read": (
+        state(files={WORKFLOW: JOB}),
+        state(files={WORKFLOW: f"{JOB}  docs: {'[' * 101}{']' * 101}\n"}),
+        "fail ch",
+    ),
     "a job, among other work": (state(files={WORKFLOW: JOB}), state(code="new"), "fail deleted: the CI job"),
 }
 
