@@ -15,6 +15,10 @@ class Untranslatable(Exception):
     """A task would not mean here what it means at its source. The message says why, and names no place."""
 
 
+class OverLimit(Exception):
+    """A task costs too much to translate. It ends the import, since each later task might cost as much."""
+
+
 @dataclass(frozen=True)
 class Options:
     fields: Mapping[str, str] = field(default_factory=dict)
@@ -25,7 +29,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Entry:
-    """One task of a source. `translate` raises Untranslatable."""
+    """One task of a source. `translate` raises Untranslatable or OverLimit."""
 
     place: str
     translate: Callable[[], TaskKeys]

@@ -9,7 +9,7 @@ from typing import Any
 
 from hmas.batteries.definition import define
 from hmas.batteries.importing import humaneval, inspect_samples
-from hmas.batteries.importing.model import Entry, Options, TaskKeys, Untranslatable
+from hmas.batteries.importing.model import Entry, Options, OverLimit, TaskKeys, Untranslatable
 from hmas.batteries.importing.promptfoo import configuration
 from hmas.batteries.importing.promptfoo.documents import read_document
 from hmas.batteries.importing.promptfoo.sheets import has_assertions
@@ -73,6 +73,8 @@ def _translated(entries: Iterator[Entry], result: Imported) -> Iterator[TaskKeys
             reason = error.problems[0].removeprefix("here: ") if isinstance(error, DocumentError) else str(error)
             result.skipped.setdefault(reason, []).append(entry.place)
             continue
+        except OverLimit as error:
+            raise InputError(f"{entry.place}: {error}. Look for a loop over a text, or within a loop.") from None
         if len(ids) >= MOST_TASKS:
             raise InputError(f"{entry.place}: the source is over the limit of {MOST_TASKS:,} tasks. Split it.")
         ids.add(task.id)

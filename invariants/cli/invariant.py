@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -163,7 +164,8 @@ def _state(summary: dict[str, Any]) -> str:
 
 
 def _print_patch(patch: str, *, most: int = 40) -> None:
-    lines = [line for line in patch.splitlines() if not line.startswith("diff --git")]
+    # Only the `diff` line names a file that is binary or empty.
+    lines = re.sub(r"(?m)^diff --git .*\n(?=(?:(?:index|old|new|deleted) .*\n)*--- )", "", patch).splitlines()
     for line in lines[:most]:
         click.echo(INDENT + click.style(printable(line.expandtabs()), fg={"+": "red", "-": "green"}.get(line[:1])))
     if len(lines) > most:

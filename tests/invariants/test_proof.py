@@ -109,6 +109,16 @@ def test_a_patch_plants_a_fault_that_no_revision_has(project):
         assert (done.returncode, "fault.patch" in done.stderr) == (2, True)
 
 
+def test_a_printed_fault_names_each_file_once(project):
+    project.write({"a.py": "x\n", "b.bin": "\0a"}).commit()
+    add(project, "no-eval", "--forbid", "eval", "--in", "*.py")
+    patch = project.write({"a.py": "eval\n", "b.bin": "\0b"}).git("diff", "--binary")
+    project.git("checkout", ".")
+    project.write({"fault.patch": f"{patch}\n\n"})
+    printed = project.hmas("invariant", "prove", "no-eval", "--bad-patch", "fault.patch").stdout
+    assert (printed.count("b/a.py"), printed.count("b/b.bin")) == (1, 1)
+
+
 @pytest.mark.slow
 def test_a_proof_outlives_its_revision_and_follows_the_code(project):
     guarded(project).git("checkout", "-q", "--orphan", "squashed")

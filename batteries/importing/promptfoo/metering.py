@@ -1,12 +1,13 @@
-"""Bound a template's time and memory, by charging for each value that it prints, loops over or builds another from."""
+"""Bound a template's time and memory, by charging for each turn of a loop and each value that it prints or builds."""
 
 from typing import Any
 
-from jinja2 import Environment, TemplateError, nodes, pass_context, pass_eval_context
+from jinja2 import Environment, nodes, pass_context, pass_eval_context
 from jinja2.filters import sync_do_join
 from jinja2.runtime import Context
 from jinja2.visitor import NodeTransformer
 
+from hmas.batteries.importing.model import OverLimit
 from hmas.harness.text import MEGABYTE
 
 METER = "the meter"
@@ -14,7 +15,8 @@ METER = "the meter"
 
 _MOST = 32 * MEGABYTE
 _FOR_EACH_VALUE = 32
-_BUILDERS = (nodes.Add, nodes.Assign, nodes.Concat, nodes.List, nodes.Output, nodes.Pair, nodes.Tuple)
+_BUILDERS = (nodes.Add, nodes.Concat, nodes.List, nodes.Output, nodes.Pair, nodes.Tuple)
+_FILTERS_THAT_BUILD_NOTHING = ("default", "first", "last")
 
 
 class Meter:
@@ -38,13 +40,22 @@ def metered(template: nodes.Template, environment: Environment) -> nodes.Templat
 class _Metering(NodeTransformer):
     def visit(self, node: nodes.Node, *parents: Any, **_: Any) -> nodes.Node:
         (parent,) = parents
-        is_looped_over = isinstance(parent, nodes.For) and node is parent.iter
-        is_computed = isinstance(node, nodes.Filter | nodes.Call) and not isinstance(parent, nodes.CallBlock)
-        is_used = isinstance(parent, _BUILDERS) and getattr(node, "ctx", "load") == "load"
+        is_charged = _builds(node, parent) or (isinstance(parent, _BUILDERS) and getattr(node, "ctx", "load") == "load")
         node = self.generic_visit(node, node)
         if isinstance(node, nodes.For):
-            node.body.insert(0, nodes.ExprStmt(_charging(nodes.Const(None, lineno=node.lineno)), lineno=node.lineno))
-        return _charging(node) if is_looped_over or is_computed or is_used else node
+            # The test runs for each item, also for those that it keeps from the body.
+            turn = _charging(nodes.Const(True, lineno=node.lineno))
+            node.test = nodes.And(turn, node.test, lineno=node.lineno) if node.test else None
+            node.body.insert(0, nodes.ExprStmt(turn, lineno=node.lineno))
+        return _charging(node) if is_charged else node
+
+
+def _builds(node: nodes.Node, parent: nodes.Node | None) -> bool:
+    if isinstance(node, nodes.Filter):
+        return node.name not in _FILTERS_THAT_BUILD_NOTHING
+    if isinstance(node, nodes.Getitem):
+        return isinstance(node.arg, nodes.Slice)
+    return isinstance(node, nodes.Call) and not isinstance(parent, nodes.CallBlock)
 
 
 def _charging(node: nodes.Node) -> nodes.Filter:
@@ -60,13 +71,14 @@ def _charged(context: Context, value: object) -> object:
 @pass_eval_context
 def _join(context: nodes.EvalContext, items: Any, separator: object = "", attribute: str | None = None) -> str:
     """The one filter whose result can be many times the size of what it is given."""
+    items = list(items)
     if len(items) * len(str(separator)) > _MOST:
         raise _too_much()
     return sync_do_join(context, items, str(separator), attribute)
 
 
-def _too_much() -> TemplateError:
-    return TemplateError(f"it works through over {_MOST // MEGABYTE} MB, or {_MOST // _FOR_EACH_VALUE:,} values")
+def _too_much() -> OverLimit:
+    return OverLimit(f"a template works through over {_MOST // MEGABYTE} MB, or {_MOST // _FOR_EACH_VALUE:,} values")
 
 
 FILTERS = {METER: _charged, "join": _join}

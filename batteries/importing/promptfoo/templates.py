@@ -81,7 +81,7 @@ def render(template: str, variables: Mapping[str, Any]) -> str:
             if (length := length + len(part)) > _LONGEST:
                 raise TemplateError(f"it is longer than {_LONGEST // MEGABYTE} MB")
     except (TemplateError, TypeError, ValueError, ArithmeticError, RecursionError, SyntaxError) as error:
-        raise Untranslatable(f"a template cannot be filled in: {error}") from None
+        raise Untranslatable(f"a template cannot be filled in: {str(error).rstrip('.')}") from None
     return "".join(parts)
 
 
