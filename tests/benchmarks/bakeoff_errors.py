@@ -87,10 +87,13 @@ def main():
         print_replay(arguments.results, arguments.orders, dice)
     for tasks in (30, 100, 500):
         print_power(tasks, 2000, dice)
+    worst = 0
     for name, how in EQUALS.items():
         wrong = sum(promotes_an_equal(dice, tasks=arguments.tasks, **how) for _ in range(arguments.runs))
         print(f"Equal models, {name}: {wrong} of {arguments.runs:,} promote ({wrong / arguments.runs:.2%})", flush=True)
+        worst = max(worst, wrong)
+    return worst > 0.05 * arguments.runs
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())

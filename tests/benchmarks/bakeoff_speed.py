@@ -3,11 +3,13 @@
     python tests/benchmarks/bakeoff_speed.py PATH/TO/inspect
 
 A sample is one attempt, so HMAS's two candidates each get half as many tasks as Inspect's one model. The figures are
-those of the whole command, with its start. Inspect needs the openai package beside it.
+those of the whole command, with its start. The commands take turns, so that a busy machine slows them alike, and the
+median of each is used. Inspect needs the openai package beside it.
 """
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -72,20 +74,32 @@ def of_inspect(program, server, samples):
         return measured("Inspect", command, folder, server, samples, LOCAL_BASE_URL=server.url, LOCAL_API_KEY="none")
 
 
+def one_round(program, server, samples):
+    cpu, memory = of_hmas(server, samples)
+    paid_cpu, paid_memory = of_hmas(server, samples, price_in=1, price_out=1)
+    return cpu, paid_cpu, max(memory, paid_memory), *of_inspect(program, server, samples)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("inspect", type=Path)
     parser.add_argument("--samples", type=int, default=2000)
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     with ChatServer(at_once) as server:
-        cpu, memory = of_hmas(server, arguments.samples)
-        paid_cpu, _ = of_hmas(server, arguments.samples, price_in=1, price_out=1)
-        peers_cpu, peers_memory = of_inspect(arguments.inspect.absolute(), server, arguments.samples)
+        rounds = [one_round(arguments.inspect.absolute(), server, arguments.samples) for _ in range(arguments.rounds)]
         _, grown = of_hmas(server, 10 * arguments.samples)
-    print(f"CPU: {cpu / peers_cpu:.3f} of Inspect's, and {paid_cpu / peers_cpu:.3f} with prices (limit 0.2)")
-    print(f"Memory: {memory / peers_memory:.2f} of Inspect's (limit 0.5)")
-    print(f"Memory for ten times the samples: {grown / memory:.2f}x (limit 1.5)")
+    cpu, paid_cpu, memory, peers_cpu, peers_memory = map(statistics.median, zip(*rounds, strict=True))
+    ratios = [
+        ("CPU, against Inspect's", cpu / peers_cpu, 0.2),
+        ("CPU with prices, against Inspect's", paid_cpu / peers_cpu, 0.2),
+        ("Memory, against Inspect's", memory / peers_memory, 0.5),
+        ("Memory for ten times the samples", grown / memory, 1.5),
+    ]
+    for name, ratio, most in ratios:
+        print(f"{name}: {ratio:.3f} x; at most {most} x")
+    return any(ratio > most for _, ratio, most in ratios)
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())

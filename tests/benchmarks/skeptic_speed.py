@@ -80,15 +80,17 @@ def main():
                 p[name] += judge(rows[start : start + AT_A_TIME])
                 seconds[name] += time.perf_counter() - began
 
+    accuracy = {}
     for name in judges:
         said = np.array(p[name]) >= 0.5
-        accuracy = np.mean(
+        accuracy[name] = 100 * np.mean(
             [balanced_accuracy_score(labels[sources == each], said[sources == each]) for each in set(sources)]
         )
-        print(f"{name:8} {len(rows) / seconds[name]:6.2f} claims a second, balanced accuracy {100 * accuracy:.1f}")
+        print(f"{name:8} {len(rows) / seconds[name]:6.2f} claims a second, balanced accuracy {accuracy[name]:.1f}")
     ratio = seconds["plain"] / seconds["skeptic"]
-    print(f"{len(rows)} pairs, {torch.get_num_threads()} threads: {ratio:.1f} times as fast")
+    print(f"{len(rows)} pairs, {torch.get_num_threads()} threads: {ratio:.1f} times as fast; at least 6")
+    return bool(ratio < 6 or accuracy["skeptic"] < accuracy["plain"] - 1)
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())
