@@ -4,6 +4,7 @@ import ast
 import contextlib
 import functools
 import re
+import threading
 import tomllib
 import warnings
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from hmas.harness.text import decode
 
 _WITHOUT_EFFECT = {"ctx", "kind", "type_comment", "type_ignores", "returns", "annotation", "msg"}
 _DEEPEST = 200
+_PARSING = threading.Lock()
 _WITH_HASH_COMMENTS = {"", ".sh", ".bash", ".mk", ".ini", ".cfg", ".yml", ".yaml", ".rb", ".pl", ".py"}
 _SHELL_WORD = re.compile(r"""\#.*|(?:'[^']*'|"(?:\\.|[^"\\])*"|\S)+""")
 
@@ -44,7 +46,8 @@ def essence(tree: Tree, path: str) -> object:
 def parse_python(source: bytes) -> ast.Module | None:
     """None if it is malformed, too deeply nested to compare, or written for a later Python than ours."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        # The warning filters belong to the whole process, and invariants are compared in threads.
+        with _PARSING, warnings.catch_warnings(action="ignore"):
             module = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

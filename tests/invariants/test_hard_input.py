@@ -14,7 +14,7 @@ from hmas.harness.git.change import Change
 from hmas.harness.git.tree import Entry, Tree
 from hmas.harness.store.location import DATABASE
 from hmas.harness.store.store import Store
-from hmas.invariants.essence import essence
+from hmas.invariants.essence import essence, parse_python
 from hmas.invariants.kinds.lint.lines import read_lines
 from hmas.invariants.kinds.lint.sarif import read_sarif
 from hmas.invariants.kinds.pytest.sources import sources_of
@@ -56,6 +56,15 @@ def test_deeply_nested_code_still_has_an_identity(expression):
     tests = (tree_of("test_a.py", f"def test_a():\n    assert {expression} == {value}\n") for value in (1, 2))
     assert len({source.digest for tree in tests for source in sources_of(["test_a.py"], tree)}) == 2
     assert essence(tree_of("a.toml", "x = " + "[" * 2000), "a.toml")
+
+
+def test_a_test_stays_the_same_however_many_files_are_read_in_between():
+    before = tree_of("test_a.py", "def test_a():\n    assert read_twice()\n")
+    (first,) = sources_of(["test_a.py"], before)
+    for number in range(parse_python.cache_info().maxsize):
+        essence(tree_of("b.py", f"x = {number}"), "b.py")
+    (second,) = sources_of(["test_a.py"], before.replacing({"b.py": Entry.holding(b"")}))
+    assert (second.digest, second.assertions) == (first.digest, first.assertions)
 
 
 def test_a_patch_may_remove_a_line_that_looks_like_its_header():

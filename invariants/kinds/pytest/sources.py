@@ -123,7 +123,7 @@ def _sources(tree: Tree, path: str, names: tuple[str, ...], case: str) -> list[T
     for classes, function in dict(_tests(module.body, (), names)).values():
         reached = reach(tree, path, [function, ast.Name(function.name)], classes)
         # Its own name is followed for what else binds it, such as a later assignment.
-        others = [each for each in reached.pop((path, function.name), ()) if each is not function]
+        others = [each for each in reached.pop((path, function.name), ()) if not _is_same(each, function)]
         inner = "::".join((path, *(holder.name for holder in classes), function.name))
         found.append(TestSource(inner, case, function, reached | ({(path, function.name): others} if others else {})))
     if not found and names and (path, names[0]) in (reached := reach(tree, path, [ast.Name(names[0])], ())):
@@ -131,6 +131,11 @@ def _sources(tree: Tree, path: str, names: tuple[str, ...], case: str) -> list[T
         if not isinstance(holder, ast.ClassDef) or holder.bases:
             return [TestSource(id, case, None, reached)]
     return found
+
+
+def _is_same(statement: ast.stmt, function: Function) -> bool:
+    """By its place, since the two may come from different parsings of their file."""
+    return isinstance(statement, Function) and statement.lineno == function.lineno
 
 
 def _tests(
