@@ -58,6 +58,16 @@ def test_tap_names_subtests_after_their_parents():
     assert [(test.id, test.parent) for test in tests] == [("a::b::c", None), ("a::d", "a"), ("a", None)]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("last", "stopped"),
+    [("ok 2 - b", None), ("Bail out! No database", "Bail out! No database"), ("", "2 tests were planned, and 1 ran")],
+)
+def test_tap_reads_alike_with_any_line_ends(end, last, stopped):
+    results = read_tap(Finished(0, end.join(["TAP version 13", "1..2", "ok 1 - a", last, "# done"]), 0))
+    assert (results.stopped, results.tests[0].id) == (stopped, "a")
+
+
 def test_dashes_that_a_test_prints_hide_no_later_result():
     results = read_tap(Finished(0, "1..3\nok 1 - a\n  ---\nnot ok 2 - b\nok 3 - c\n", 0))
     assert (results.stopped, [test.outcome for test in results.tests]) == (None, ["passed", "failed", "passed"])

@@ -33,17 +33,18 @@ class _Point:
 
 def read_tap(finished: Finished) -> Results | None:
     """None if the output is not TAP."""
-    if not _UNMISTAKABLE.search(finished.output):
+    output = finished.output.replace("\r\n", "\n").replace("\r", "\n")
+    if not _UNMISTAKABLE.search(output):
         return None
-    points = _points(finished.output)
+    points = _points(output)
     outermost = sum(not point.indent for point in points)
     results = Results(finished, list(_tests(points, "", None)))
-    planned = _PLAN.findall(finished.output)
-    if bail := re.search(r"(?m)^ *Bail out!.*", finished.output):
+    planned = _PLAN.findall(output)
+    if bail := re.search(r"(?m)^ *Bail out!.*", output):
         results.stopped = bail[0].strip()
     elif planned and sum(map(int, planned)) > outermost:
         results.stopped = f"{sum(map(int, planned))} tests were planned, and {outermost} ran"
-    elif not planned and "TAP version" in finished.output:
+    elif not planned and "TAP version" in output:
         results.stopped = "the TAP output ends without a plan"
     return results
 
