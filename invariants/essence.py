@@ -4,19 +4,17 @@ import ast
 import contextlib
 import functools
 import re
-import threading
 import tomllib
-import warnings
 from collections.abc import Iterator
 
 from hmas.harness.git.tree import Tree
+from hmas.harness.quiet import without_warnings
 from hmas.harness.source.outline import outline
 from hmas.harness.source.roles import suffix
 from hmas.harness.text import decode
 
 _WITHOUT_EFFECT = {"ctx", "kind", "type_comment", "type_ignores", "returns", "annotation", "msg"}
 _DEEPEST = 200
-_PARSING = threading.Lock()
 _WITH_HASH_COMMENTS = {"", ".sh", ".bash", ".mk", ".ini", ".cfg", ".yml", ".yaml", ".rb", ".pl", ".py"}
 _SHELL_WORD = re.compile(r"""\#.*|(?:'[^']*'|"(?:\\.|[^"\\])*"|\S)+""")
 
@@ -46,8 +44,7 @@ def essence(tree: Tree, path: str) -> object:
 def parse_python(source: bytes) -> ast.Module | None:
     """None if it is malformed, too deeply nested to compare, or written for a later Python than ours."""
     try:
-        # The warning filters belong to the whole process, and invariants are compared in threads.
-        with _PARSING, warnings.catch_warnings(action="ignore"):
+        with without_warnings():
             module = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

@@ -3,10 +3,10 @@
 import ast
 import re
 import textwrap
-import warnings
 
 from hmas.harness.fences import SHELLS, fences
 from hmas.harness.patterns import lazy
+from hmas.harness.quiet import without_warnings
 
 _NOT_CODE = SHELLS | {"text", "txt", "plaintext", "output"}
 _DEFINITION = lazy(r"(?m)^(?:async +)?def +(\w+)")
@@ -34,7 +34,7 @@ def program_in(reply: str, prefix: str, *, is_python: bool) -> str:
 
 def _parsed(code: str) -> ast.Module | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with without_warnings():
             return ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

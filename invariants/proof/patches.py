@@ -8,7 +8,6 @@ import re
 import string
 import subprocess
 import tempfile
-import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,6 +16,7 @@ from hmas.harness.errors import InputError
 from hmas.harness.git.change import differences
 from hmas.harness.git.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, Tree
 from hmas.harness.process import capture
+from hmas.harness.quiet import without_warnings
 from hmas.harness.source.roles import suffix
 from hmas.harness.text import MEGABYTE
 
@@ -113,7 +113,7 @@ def _renamed(patch: str, tree: Tree) -> dict[str, str]:
 
 def _unquoted(header: str) -> str:
     """A removed comment of SQL begins as a header does, and may hold any backslash."""
-    with contextlib.suppress(UnicodeError), warnings.catch_warnings(action="ignore"):
+    with contextlib.suppress(UnicodeError), without_warnings():
         if '"' in header:
             return os.fsdecode(codecs.decode(header.encode(), "unicode_escape").encode("latin-1"))
     return header

@@ -10,8 +10,8 @@ _NUMBER = re.compile(
 _SCALES = {"%": 0.01, "p": 0.01, "k": 1e3, "t": 1e3, "m": 1e6, "b": 1e9, "": 1}
 _INDEX = r"(?i:Russell [123]000|S&P ?500|Nasdaq[- ]100)"
 _IN_WORDS = re.compile(
-    r"(?i)\b(eleven|twelve|(thir|four|fif|six|seven|eigh|nine)teen|(twen|thir|for|fif|six|seven|eigh|nine)ty|twice|doubles?"
-    r"|triples?|(?<![\d] )(hundred|thousand|million|billion)s?"
+    r"(?i)\b(eleven|twelve|(thir|four|fif|six|seven|eigh|nine)teen|(twen|thir|for|fif|six|seven|eigh|nine)ty"
+    r"|twice|doubles?|triples?|(?<![\d] )(hundred|thousand|million|billion)s?"
     r"|(zero|half|one|two|three|four|five|six|seven|eight|nine|ten)"
     r"[- ](percent|per cent|times|dollars|to one|out of|in (two|three|four|five|six|seven|eight|nine|ten|a)))\b"
 )

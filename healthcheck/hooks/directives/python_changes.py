@@ -2,8 +2,9 @@
 
 import ast
 import posixpath
-import warnings
 from collections.abc import Iterator
+
+from hmas.harness.quiet import without_warnings
 
 _PATH_WRITES = frozenset({"write_text", "write_bytes", "touch"})
 _REMOVALS = frozenset({"os.remove", "os.unlink", "shutil.rmtree"})
@@ -15,7 +16,7 @@ def changed_by_python(script: str) -> list[tuple[str, bool]]:
     """Each path, with whether it is removed."""
     reader = _Reader()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with without_warnings():
             reader.visit(ast.parse(script))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []

@@ -144,7 +144,8 @@ def test_gdelt_articles(room):
         '{"feed": [{"title": "Shares soar", "time_published": "20240305T143000", "source": "Wire", '
         '"ticker_sentiment": [{"ticker": "ACME"}]}]}',
         '{"datetime": 1709649000, "headline": "Shares soar", "related": "ACME", "source": {"name": "Wire"}}\n',
-        '[{"publishedAt": "2024-03-05 15:30+01:00", "title": "Shares soar", "symbols": ["ACME"], "url": "http://wire.com"}]',
+        '[{"publishedAt": "2024-03-05 15:30+01:00", "title": "Shares soar", "symbols": ["ACME"], '
+        '"url": "http://wire.com"}]',
     ],
 )
 def test_tables_as_people_save_them(room, content):
